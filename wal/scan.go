@@ -1,0 +1,219 @@
+package wal
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"os"
+	"slices"
+)
+
+// Scan calls visit, in order, for each whole record after the given position,
+// and changes no file. It stops at the first damage and returns it; a torn
+// tail is not damage. If only the mark is damaged, the records are still
+// visited. Scan may run beside Append and Wait, but not beside Trim or Purge.
+func Scan(dir string, after Position, visit func(Position, []byte) error) error {
+	d := directory{path: dir}
+	m, markErr := d.readMark() // before the listing, which a live log only extends
+	found, err := d.list()
+	if err != nil {
+		return err
+	}
+	if markErr != nil {
+		if len(found.segments) == 0 {
+			return markErr
+		}
+		m = mark{FirstSegment: found.segments[0], Base: after}
+	}
+	s := scanner{dir: d, mark: m, after: after, visit: visit}
+	return errors.Join(markErr, s.run(found))
+}
+
+// scanner reads a log from its first segment and checks it against its mark.
+type scanner struct {
+	dir   directory
+	mark  mark // with a zero ID, the first entry's is adopted
+	after Position
+	visit func(Position, []byte) error
+
+	segments []segment // those read so far
+	stale    []string  // segments that an interrupted trim left
+	logBytes int64
+
+	started bool     // an entry has been read
+	last    Position // the last whole record
+	inside  bool     // the record after last has begun
+	partial []byte   // its bytes so far, if it is to be visited
+
+	end  boundary
+	torn bool // bytes follow end
+}
+
+// boundary is a place in the log that is not inside a record.
+type boundary struct {
+	ordinal   int     // in scanner.segments
+	segment   segment // as it was up to here
+	lastEntry []byte  // the entry before it, if in the same segment
+}
+
+func (s *scanner) run(found listing) error {
+	if s.mark.Base > s.after {
+		return damage(s.dir.join(markName), 0,
+			"the log continues from record %d, but the snapshot ends at record %d", s.mark.Base, s.after)
+	}
+	s.last, s.logBytes = s.mark.Base, found.segmentBytes
+	skip, _ := slices.BinarySearch(found.segments, s.mark.FirstSegment)
+	for _, index := range found.segments[:skip] {
+		s.stale = append(s.stale, s.dir.segmentPath(index))
+	}
+	live, next := found.segments[skip:], s.mark.FirstSegment
+	for i, index := range live {
+		if index != next {
+			return s.gap(next, index)
+		}
+		if err := s.readSegment(index, i == len(live)-1); err != nil {
+			return err
+		}
+		next = s.segments[i].next
+	}
+	if len(live) == 0 {
+		return damage(s.dir.segmentPath(next), 0, "the segment is missing")
+	}
+	return s.checkEnd(live[len(live)-1])
+}
+
+func (s *scanner) gap(want, got uint64) error {
+	if n := len(s.segments); n > 0 {
+		before := s.segments[n-1]
+		return damage(s.dir.segmentPath(before.first), before.size,
+			"segment %s should follow, but the next is %s", s.dir.segmentPath(want), s.dir.segmentPath(got))
+	}
+	return damage(s.dir.segmentPath(want), 0, "the segment is missing")
+}
+
+func (s *scanner) checkEnd(lastSegment uint64) error {
+	path, offset := s.dir.segmentPath(s.end.segment.first), s.end.segment.size
+	switch {
+	case lastSegment < s.mark.LastSegment:
+		return damage(s.dir.segmentPath(s.mark.LastSegment), 0, "the segment is missing")
+	case s.last < s.mark.High:
+		return damage(path, offset, "the log ends at record %d, but record %d was durable", s.last, s.mark.High)
+	case s.last < s.after:
+		return damage(path, offset, "the log ends at record %d, before the snapshot at record %d", s.last, s.after)
+	}
+	s.torn = s.torn || s.inside
+	return nil
+}
+
+func (s *scanner) readSegment(index uint64, final bool) error {
+	path := s.dir.segmentPath(index)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	seg := emptySegment(index)
+	s.noteBoundary(seg, nil)
+	for seg.size < len(data) {
+		rest := data[seg.size:]
+		e, ok := decodeEntry(rest)
+		if !ok {
+			if !final || holdsEntry(rest, s.mark.ID) {
+				return damage(path, seg.size, "entry %d fails its checksum, and the log goes on after it", seg.next)
+			}
+			s.torn = true
+			break
+		}
+		if reason := s.misfit(e, seg.next); reason != "" {
+			return damage(path, seg.size, "entry %d %s", seg.next, reason)
+		}
+		upTo, err := s.readEntry(e)
+		if err != nil {
+			return err
+		}
+		seg.add(e.position, upTo, e.size)
+		s.noteBoundary(seg, rest[:e.size])
+	}
+	s.segments = append(s.segments, seg)
+	return nil
+}
+
+func (s *scanner) noteBoundary(seg segment, lastEntry []byte) {
+	if !s.inside {
+		s.end = boundary{ordinal: len(s.segments), segment: seg, lastEntry: lastEntry}
+	}
+}
+
+// misfit says why an intact entry cannot come next, or returns "".
+func (s *scanner) misfit(e entry, index uint64) string {
+	if !s.started {
+		s.start(e)
+	}
+	switch {
+	case e.id != s.mark.ID:
+		return "belongs to another log"
+	case e.index != index || e.position != s.last+1 || e.continues() != s.inside:
+		return "is out of order"
+	case e.kind < kindGroup || e.kind > kindLast, e.kind == kindGroup && !wellFormedGroup(e.body):
+		return "is malformed"
+	}
+	return ""
+}
+
+// start allows for a first entry that holds records, or the end of one, from
+// before the base.
+func (s *scanner) start(e entry) {
+	s.started = true
+	if s.mark.ID == (logID{}) {
+		s.mark.ID = e.id
+	}
+	if e.position > 0 && e.position <= s.mark.Base {
+		s.last, s.inside = e.position-1, e.continues()
+	}
+}
+
+func wellFormedGroup(body []byte) bool {
+	for {
+		_, rest, ok := cutSized(body)
+		if !ok || len(rest) == 0 {
+			return ok
+		}
+		body = rest
+	}
+}
+
+// readEntry visits the records that e completes, and returns the last it touches.
+func (s *scanner) readEntry(e entry) (Position, error) {
+	if e.kind != kindGroup {
+		return e.position, s.readFragment(e)
+	}
+	for body := e.body; len(body) > 0; {
+		var record []byte
+		record, body, _ = cutSized(body)
+		if s.last++; s.last > s.after {
+			if err := s.visit(s.last, bytes.Clone(record)); err != nil {
+				return 0, err
+			}
+		}
+	}
+	return s.last, nil
+}
+
+func (s *scanner) readFragment(e entry) error {
+	if s.inside = e.kind != kindLast; !s.inside {
+		s.last++
+	}
+	if e.position <= s.after {
+		return nil
+	}
+	if e.kind == kindFirst {
+		size, n := binary.Uvarint(e.body)
+		s.partial, e.body = make([]byte, 0, min(size, uint64(s.logBytes))), e.body[max(n, 0):]
+	}
+	s.partial = append(s.partial, e.body...)
+	if s.inside {
+		return nil
+	}
+	record := s.partial
+	s.partial = nil
+	return s.visit(s.last, record)
+}
