@@ -1,0 +1,43 @@
+package search
+
+// minCompaction keeps a small index from compacting over and over.
+const minCompaction = 1024
+
+// Compact drops every trace of removed documents, including words that only they used.
+// It takes time in proportion to the whole index. Add calls it when most slots are dead.
+func (x *Index) Compact() {
+	fresh := New()
+	newSlot := make([]uint32, len(x.docs))
+	for slot, info := range x.docs {
+		if info.state == stateRemoved {
+			newSlot[slot] = noSlot
+			continue
+		}
+		newSlot[slot] = uint32(len(fresh.docs))
+		fresh.lengths = append(fresh.lengths, x.lengths[slot])
+		withheld := info.state == stateWithheld
+		info.state = stateValid
+		fresh.admit(newSlot[slot], info, withheld)
+	}
+
+	var reader slotReader
+	for text, id := range x.vocabulary.ids {
+		kept := term{only: noSlot}
+		old := x.vocabulary.terms[id].postings(x.lengths)
+		repeats := old.repeats
+		for reader.reset(old.slotSet); reader.fill(); reader.batch = nil {
+			for _, slot := range reader.batch {
+				if newSlot[slot] == noSlot {
+					continue
+				}
+				for range repeats.advanceTo(slot) {
+					kept.add(newSlot[slot], fresh.lengths)
+				}
+			}
+		}
+		if kept.only != noSlot {
+			fresh.vocabulary.insert(text, kept)
+		}
+	}
+	*x = *fresh
+}
