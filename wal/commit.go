@@ -2,7 +2,6 @@ package wal
 
 import (
 	"fmt"
-	"runtime"
 	"time"
 )
 
@@ -46,6 +45,7 @@ func (l *Log) Wait(p Position) error {
 	if last := Position(l.appended.Load()); p > last {
 		return fmt.Errorf("record %d has not been appended: the log ends at %d", p, last)
 	}
+	l.pace.arrivals.Add(1)
 	if settled, leader := l.join(p); leader {
 		l.lead()
 		close(settled)
@@ -75,7 +75,7 @@ func (l *Log) join(p Position) (settled chan struct{}, leader bool) {
 func (l *Log) lead() {
 	l.writing.Lock()
 	defer l.writing.Unlock()
-	l.gather()
+	l.pace.gather()
 
 	l.queueing.Lock()
 	group, last := l.queue, Position(l.appended.Load())
@@ -85,7 +85,7 @@ func (l *Log) lead() {
 	if l.Err() == nil {
 		start := time.Now()
 		if l.fail(l.flush(group, last)) == nil {
-			l.pace = pace{target: Position(l.appended.Load()) + Position(len(group.records)), flush: time.Since(start)}
+			l.pace.flushed(time.Since(start))
 			l.durable.Store(uint64(last))
 		}
 	}
@@ -111,35 +111,4 @@ func (l *Log) recordRolls(synced Position) error {
 		l.sealed = append(l.sealed, rolled...)
 		m.LastSegment, m.High = l.writer.active.first, synced
 	})
-}
-
-// pace is what the last flush suggests about the next.
-type pace struct {
-	target Position      // reached if each writer that it woke appends again
-	flush  time.Duration // how long it took
-}
-
-// maxGather bounds the pause before a flush, however slow the disk.
-const maxGather = 500 * time.Microsecond
-
-// gather lets the writers that the last flush woke rejoin the queue. Without
-// it they settle into two groups that take turns, and each record waits for
-// two fsyncs. It ends when arrivals stop, and never pauses a lone writer.
-func (l *Log) gather() {
-	seen := Position(l.appended.Load())
-	if seen >= l.pace.target {
-		return
-	}
-	limit := min(l.pace.flush, maxGather)
-	start := time.Now()
-	for arrival := time.Duration(0); seen < l.pace.target; {
-		runtime.Gosched()
-		elapsed := time.Since(start)
-		if now := Position(l.appended.Load()); now > seen {
-			seen, arrival = now, elapsed
-		}
-		if elapsed > limit || elapsed-arrival > limit/8 {
-			return
-		}
-	}
 }

@@ -16,6 +16,7 @@ type Log struct {
 	tornTail string
 	durable  atomic.Uint64
 	failure  atomic.Pointer[error]
+	pace     pace
 
 	// The locks are taken in the order in which they are declared.
 
@@ -24,7 +25,6 @@ type Log struct {
 	writing sync.Mutex // held by whoever writes to the last segment
 	writer  writer
 	spare   batch
-	pace    pace
 
 	marking sync.Mutex
 	mark    mark

@@ -1,0 +1,47 @@
+package wal
+
+import (
+	"runtime"
+	"sync/atomic"
+	"time"
+)
+
+// maxGather bounds the pause before a flush, however slow the disk.
+const maxGather = 500 * time.Microsecond
+
+// pace decides when a group is full. Left alone, busy writers settle into two
+// groups that take turns, and each record waits for two fsyncs.
+type pace struct {
+	arrivals atomic.Uint64 // calls to Wait that had to wait
+
+	// The rest belongs to the leader.
+	gathered  uint64 // arrivals when the last group closed
+	groupSize uint64
+	target    uint64 // arrivals once each writer of that group is back
+	patience  time.Duration
+}
+
+// gather lets the writers that the last flush woke rejoin the queue. It gives
+// up when they stop coming, and does not pause a lone writer.
+func (p *pace) gather() {
+	seen := p.arrivals.Load()
+	if seen < p.target {
+		start := time.Now()
+		var elapsed, lastArrival time.Duration
+		for seen < p.target && elapsed < p.patience && elapsed-lastArrival < p.patience/8 {
+			runtime.Gosched()
+			elapsed = time.Since(start)
+			if now := p.arrivals.Load(); now > seen {
+				seen, lastArrival = now, elapsed
+			}
+		}
+	}
+	p.gathered, p.groupSize = seen, seen-p.gathered
+}
+
+// flushed is called before the group is woken. A pause longer than a flush
+// would cost more than it saves.
+func (p *pace) flushed(took time.Duration) {
+	p.target = p.arrivals.Load() + p.groupSize
+	p.patience = min(took, maxGather)
+}
