@@ -126,6 +126,12 @@ func (a *analyzer) add(term string) {
 	}
 }
 
+// nextChunk cuts text at ASCII spaces and control codes. The chunk is empty at the end of the text.
+func nextChunk(text string) (chunk, rest string) {
+	isSpace := func(r rune) bool { return r <= ' ' }
+	return cutAt(strings.TrimLeftFunc(text, isSpace), isSpace)
+}
+
 // cutAt splits text before the first rune that satisfies stop.
 func cutAt(text string, stop func(rune) bool) (before, rest string) {
 	if i := strings.IndexFunc(text, stop); i >= 0 {

@@ -6,27 +6,8 @@ import (
 	"sync"
 )
 
-const (
-	docsPerWorker  = 1024    // in one round; it bounds the occurrences held in memory
-	maxCachedWords = 1 << 17 // for each tokenizer
-	maxCachedBytes = 48      // longer chunks seldom recur
-)
-
-type termID uint32
-
-// vocabulary holds every term.
-type vocabulary struct {
-	mu    sync.Mutex // among the workers of one Add
-	ids   map[string]termID
-	terms []term
-}
-
-func (v *vocabulary) insert(text string, t term) termID {
-	id := termID(len(v.terms))
-	v.ids[text] = id
-	v.terms = append(v.terms, t)
-	return id
-}
+// docsPerWorker bounds a round, and so the occurrences held in memory.
+const docsPerWorker = 1024
 
 // indexText gives docs the next slots in lengths and the postings. In each round the workers
 // first share out the documents, to tokenise them, and then the terms, to extend their postings.
@@ -42,11 +23,11 @@ func (x *Index) indexText(docs []Doc) {
 		round := docs[:min(len(docs), workers*docsPerWorker)]
 		docs = docs[len(round):]
 		first := len(x.lengths)
-		x.lengths = append(x.lengths, make([]uint32, len(round))...)
+		x.lengths = append(reserve(x.lengths, len(round)+len(docs)), make([]uint32, len(round))...)
 
 		inParallel(workers, func(worker int) {
 			t := tokenizers[worker]
-			t.reset(shards)
+			t.reset(shards, len(round))
 			for i := worker * len(round) / workers; i < (worker+1)*len(round)/workers; i++ {
 				x.lengths[first+i] = t.tokenize(uint32(first+i), round[i].Text)
 			}
@@ -55,7 +36,7 @@ func (x *Index) indexText(docs []Doc) {
 			terms, lengths := x.vocabulary.terms, x.lengths
 			for _, t := range tokenizers {
 				for _, o := range t.shards[shard] {
-					terms[o.term].add(o.slot, lengths)
+					terms[o.term].add(o.slot, o.count, lengths)
 				}
 			}
 		})

@@ -21,22 +21,22 @@ func (x *Index) Compact() {
 	}
 
 	var reader slotReader
-	for text, id := range x.vocabulary.ids {
-		kept := term{only: noSlot}
-		old := x.vocabulary.terms[id].postings(x.lengths)
+	for id := range x.vocabulary.terms {
+		source := &x.vocabulary.terms[id]
+		old := source.postings(x.lengths)
 		repeats := old.repeats
+		var kept *term
 		for reader.reset(old.slotSet); reader.fill(); reader.batch = nil {
 			for _, slot := range reader.batch {
 				if newSlot[slot] == noSlot {
 					continue
 				}
-				for range repeats.advanceTo(slot) {
-					kept.add(newSlot[slot], fresh.lengths)
+				if kept == nil {
+					id := fresh.vocabulary.intern(string(x.vocabulary.spelling(source)))
+					kept = &fresh.vocabulary.terms[id]
 				}
+				kept.add(newSlot[slot], repeats.advanceTo(slot), fresh.lengths)
 			}
-		}
-		if kept.only != noSlot {
-			fresh.vocabulary.insert(text, kept)
 		}
 	}
 	*x = *fresh

@@ -25,13 +25,13 @@ type Doc struct {
 // Index is a set of searchable documents. Searches may run concurrently with each other;
 // every other method needs the index to itself.
 type Index struct {
-	slotOf   map[uint32]uint32 // by Num, for valid and withheld documents
-	docs     []docInfo         // by slot
-	lengths  []uint32          // by slot, in words; apart from docs because scoring reads nothing else
-	invalid  *roaring.Bitmap   // withheld and removed slots
+	slotOf   slotMap         // of valid and withheld documents
+	docs     []docInfo       // by slot
+	lengths  []uint32        // by slot, in words; apart from docs because scoring reads nothing else
+	invalid  *roaring.Bitmap // withheld and removed slots
 	withheld *roaring.Bitmap
 
-	validDocs, validWords int
+	validDocs, validWords, removedDocs int
 
 	vocabulary *vocabulary
 	tokenizers *sync.Pool // of *tokenizer, whose caches hold this vocabulary's ids
@@ -52,13 +52,13 @@ const (
 
 // New returns an empty index.
 func New() *Index {
-	vocabulary := &vocabulary{ids: map[string]termID{}}
+	vocabulary := newVocabulary()
 	return &Index{
-		slotOf:     map[uint32]uint32{},
+		slotOf:     slotMap{},
 		invalid:    roaring.New(),
 		withheld:   roaring.New(),
 		vocabulary: vocabulary,
-		tokenizers: &sync.Pool{New: func() any { return newTokenizer(vocabulary) }},
+		tokenizers: &sync.Pool{New: func() any { return &tokenizer{vocabulary: vocabulary} }},
 	}
 }
 
@@ -66,10 +66,11 @@ func New() *Index {
 // It keeps no reference to docs or their text.
 func (x *Index) Add(docs []Doc) {
 	// Waiting until most slots are dead makes the cost constant for each removal.
-	if removed := len(x.docs) - len(x.slotOf); removed > max(len(x.slotOf), minCompaction) {
+	if x.removedDocs > max(len(x.docs)/2, minCompaction) {
 		x.Compact()
 	}
 	first := uint32(len(x.docs))
+	x.docs = reserve(x.docs, len(docs))
 	x.indexText(docs)
 	for i, doc := range docs {
 		x.Remove(doc.Num)
@@ -79,7 +80,7 @@ func (x *Index) Add(docs []Doc) {
 
 // admit registers the next slot, whose length is already known.
 func (x *Index) admit(slot uint32, info docInfo, withheld bool) {
-	x.slotOf[info.num] = slot
+	x.slotOf.set(info.num, slot)
 	x.docs = append(x.docs, info)
 	x.validDocs++
 	x.validWords += int(x.lengths[slot])
@@ -91,7 +92,7 @@ func (x *Index) admit(slot uint32, info docInfo, withheld bool) {
 // Withhold stops a document from being a hit, and has it reported as withheld instead.
 // An unknown num is ignored.
 func (x *Index) Withhold(num uint32) {
-	if slot, ok := x.slotOf[num]; ok {
+	if slot, ok := x.slotOf.get(num); ok {
 		x.invalidate(slot, stateWithheld)
 		x.withheld.Add(slot)
 	}
@@ -100,10 +101,11 @@ func (x *Index) Withhold(num uint32) {
 // Remove makes a document match nothing, in constant time. A later Add reclaims its memory.
 // An unknown num is ignored.
 func (x *Index) Remove(num uint32) {
-	if slot, ok := x.slotOf[num]; ok {
+	if slot, ok := x.slotOf.get(num); ok {
 		x.invalidate(slot, stateRemoved)
 		x.withheld.Remove(slot)
-		delete(x.slotOf, num)
+		x.slotOf.remove(num)
+		x.removedDocs++
 	}
 }
 

@@ -17,25 +17,37 @@ const (
 
 // term records where a word occurs. Most words, such as ids and numbers, occur once and need no list.
 type term struct {
-	only uint32 // the first occurrence, or noSlot
 	list *postings
+	only uint32 // the first occurrence, or noSlot
+
+	textLength uint8
+	textStart  int // in the vocabulary's text
 }
 
-// add records one occurrence. Slots must not descend.
-func (t *term) add(slot uint32, lengths []uint32) {
+// add records that the term occurs count times in slot, which is above all earlier slots.
+func (t *term) add(slot, count uint32, lengths []uint32) {
 	if t.list == nil {
-		if t.only == noSlot {
+		if t.only == noSlot && count == 1 {
 			t.only = slot
 			return
 		}
 		t.list = t.postings(lengths)
 	}
-	t.list.add(slot, lengths[slot])
+	p := t.list
+	p.push(slot)
+	p.minLength = min(p.minLength, lengths[slot])
+	if count > 1 {
+		p.repeats = append(p.repeats, repeat{slot, count})
+		p.maxCount = max(p.maxCount, count)
+	}
 }
 
 func (t *term) postings(lengths []uint32) *postings {
-	if t.list != nil {
+	switch {
+	case t.list != nil:
 		return t.list
+	case t.only == noSlot:
+		return &postings{maxCount: 1, minLength: math.MaxUint32}
 	}
 	return &postings{slotSet: slotSet{tail: []uint32{t.only}}, maxCount: 1, minLength: lengths[t.only]}
 }
@@ -46,20 +58,6 @@ type postings struct {
 	repeats repeats
 
 	maxCount, minLength uint32 // together they bound the term's score
-}
-
-func (p *postings) add(slot, length uint32) {
-	if p.tail[len(p.tail)-1] != slot {
-		p.push(slot)
-		p.minLength = min(p.minLength, length)
-		return
-	}
-	if len(p.repeats) == 0 || p.repeats[len(p.repeats)-1].slot != slot {
-		p.repeats = append(p.repeats, repeat{slot: slot, count: 1})
-	}
-	last := &p.repeats[len(p.repeats)-1]
-	last.count++
-	p.maxCount = max(p.maxCount, last.count)
 }
 
 // repeats lists, by ascending slot, the documents that hold a term more than once.

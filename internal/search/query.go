@@ -107,12 +107,12 @@ func (q *Query) covers(doc docInfo) bool {
 func (s *searcher) plan(x *Index, text string) {
 	model := newBM25(x.validDocs, x.validWords)
 	s.scanner.model, s.scanner.lengths = model, x.lengths
-	for _, term := range s.analyzer.queryTerms(text[:min(len(text), MaxQueryBytes)]) {
-		id, ok := x.vocabulary.ids[term]
-		if !ok {
+	for _, spelling := range s.analyzer.queryTerms(text[:min(len(text), MaxQueryBytes)]) {
+		term := x.vocabulary.find(spelling)
+		if term == nil {
 			continue
 		}
-		list := x.vocabulary.terms[id].postings(x.lengths)
+		list := term.postings(x.lengths)
 		valid, withheld := x.classify(list.slotSet)
 		if valid == 0 && withheld.bitmap == nil && len(withheld.tail) == 0 {
 			continue

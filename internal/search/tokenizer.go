@@ -1,33 +1,56 @@
 package search
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"slices"
-	"strings"
 )
 
-// tokenizer turns documents into occurrences of terms. It remembers the analysis of each chunk
-// (a run of text between spaces), so folding and stemming cost one map lookup for most words.
+const (
+	keyBytes     = 16 // a chunk must be shorter than this to be cached
+	cachedTerms  = 3  // and have no more terms than this
+	maxCacheBits = 16
+
+	golden = 0x9e3779b97f4a7c15 // the multiplier of Fibonacci hashing
+)
+
+// tokenizer turns documents into occurrences of terms. It remembers the analysis of short chunks
+// (runs of text between spaces), so most words are folded, stemmed and numbered by one table read.
 type tokenizer struct {
 	vocabulary *vocabulary
 	analyzer   analyzer
-	cache      map[string]analysis
-	ids        []termID       // the terms of every analysis
-	shards     [][]occurrence // the output, split by term; a power of two of them
+	cache      []analysis     // direct-mapped; a power of two
+	padded     []byte         // the current text, with room to read a whole key at its end
+	ids        []termID       // of the current document
+	counts     []termCount    // all zero between documents
+	distinct   []uint32       // the places in counts that are in use
+	shards     [][]occurrence // the output, split by term; a power of two
 }
 
-// analysis says that a chunk has the terms ids[start:end], and adds words to a document's length.
-type analysis struct{ start, end, words uint32 }
+// chunkKey is the bytes of a chunk, filled up with zeros.
+type chunkKey struct{ low, high uint64 }
+
+type analysis struct {
+	key          chunkKey
+	ids          [cachedTerms]termID
+	terms, words uint16
+}
+
+type termCount struct {
+	term  termID
+	count uint32
+}
 
 type occurrence struct {
-	term termID
+	termCount
 	slot uint32
 }
 
-func newTokenizer(v *vocabulary) *tokenizer {
-	return &tokenizer{vocabulary: v, cache: map[string]analysis{}}
-}
-
-func (t *tokenizer) reset(shards int) {
+// reset empties the output, and sizes the cache for a batch of so many documents.
+func (t *tokenizer) reset(shards, docs int) {
+	if size := 1 << min(bits.Len(uint(docs))+7, maxCacheBits); size > len(t.cache) {
+		t.cache = make([]analysis, size)
+	}
 	t.shards = slices.Grow(t.shards[:0], shards)[:shards]
 	for i := range t.shards {
 		t.shards[i] = t.shards[i][:0]
@@ -36,58 +59,95 @@ func (t *tokenizer) reset(shards int) {
 
 // tokenize outputs the occurrences in one document, and returns its length in words.
 func (t *tokenizer) tokenize(slot uint32, texts []string) (words uint32) {
-	mask := termID(len(t.shards) - 1)
+	t.ids = t.ids[:0]
 	for _, text := range texts {
-		for chunk, rest := nextChunk(text); chunk != ""; chunk, rest = nextChunk(rest) {
-			a, ok := t.cache[chunk]
-			if !ok {
-				a = t.analyze(chunk)
-			}
-			words += a.words
-			for _, id := range t.ids[a.start:a.end] {
-				t.shards[id&mask] = append(t.shards[id&mask], occurrence{id, slot})
-			}
-		}
+		words += t.addText(text)
 	}
+	t.tally(slot)
 	return words
 }
 
-func (t *tokenizer) analyze(chunk string) analysis {
-	if len(t.cache) >= maxCachedWords || len(t.ids) >= 8*maxCachedWords {
-		clear(t.cache)
-		t.ids = t.ids[:0]
-	}
-	chunk = strings.Clone(chunk) // or the cache would keep its whole document alive
-	t.analyzer.reset()
-	t.analyzer.addChunk(chunk)
-
-	start := len(t.ids)
-	t.vocabulary.mu.Lock()
-	for _, text := range t.analyzer.terms {
-		id, ok := t.vocabulary.ids[text]
-		if !ok {
-			id = t.vocabulary.insert(strings.Clone(text), term{only: noSlot})
+// tally outputs each distinct id with its count, using a scratch hash table.
+func (t *tokenizer) tally(slot uint32) {
+	size := 4 << bits.Len(uint(len(t.ids)))
+	t.counts = slices.Grow(t.counts[:0], size)[:size]
+	t.distinct = slices.Grow(t.distinct[:0], len(t.ids))[:len(t.ids)]
+	counts, distinct, n := t.counts, t.distinct, 0
+	for _, id := range t.ids {
+		i := int(uint64(id)*golden>>32) & (size - 1)
+		// One test for "taken by another id", which is rare, where two would be unpredictable.
+		for uint64(counts[i].count)*uint64(counts[i].term^id) != 0 {
+			i = (i + 1) & (size - 1)
 		}
-		t.ids = append(t.ids, id)
+		distinct[n] = uint32(i)
+		if counts[i].count == 0 {
+			n++
+		}
+		counts[i] = termCount{id, counts[i].count + 1}
 	}
-	t.vocabulary.mu.Unlock()
-
-	a := analysis{uint32(start), uint32(len(t.ids)), t.analyzer.words}
-	if len(chunk) <= maxCachedBytes {
-		t.cache[chunk] = a
+	for _, i := range distinct[:n] {
+		shard := &t.shards[int(counts[i].term)&(len(t.shards)-1)]
+		*shard = append(*shard, occurrence{counts[i], slot})
+		counts[i] = termCount{}
 	}
-	return a
 }
 
-// nextChunk cuts text at ASCII spaces and control codes. The chunk is empty at the end of the text.
-func nextChunk(text string) (chunk, rest string) {
-	start := 0
-	for start < len(text) && text[start] <= ' ' {
-		start++
+func (t *tokenizer) addText(text string) (words uint32) {
+	t.padded = append(append(t.padded[:0], text...), make([]byte, keyBytes)...)
+	padded, cache, ids := t.padded, t.cache, t.ids
+	for at := 0; at < len(text); at++ {
+		key, size := readKey(padded[at:])
+		if size == 0 {
+			continue
+		}
+		cached := &cache[key.hash()&(len(cache)-1)]
+		if cached.key == key {
+			// Copying every id and cutting back avoids a branch on their number.
+			ids = append(ids, cached.ids[0], cached.ids[1], cached.ids[2])[:len(ids)+int(cached.terms)]
+			words += uint32(cached.words)
+			at += size
+			continue
+		}
+		chunk, _ := nextChunk(text[at:])
+		start := len(ids)
+		ids = t.appendTerms(ids, chunk)
+		if size < keyBytes && len(ids)-start <= cachedTerms {
+			cached.key, cached.words = key, uint16(t.analyzer.words)
+			cached.terms = uint16(copy(cached.ids[:], ids[start:]))
+		}
+		words += t.analyzer.words
+		at += len(chunk)
 	}
-	end := start
-	for end < len(text) && text[end] > ' ' {
-		end++
+	t.ids = ids
+	return words
+}
+
+func (t *tokenizer) appendTerms(ids []termID, chunk string) []termID {
+	t.analyzer.reset()
+	t.analyzer.addChunk(chunk)
+	t.vocabulary.mu.Lock()
+	defer t.vocabulary.mu.Unlock()
+	for _, text := range t.analyzer.terms {
+		ids = append(ids, t.vocabulary.intern(text))
 	}
-	return text[start:end], text[end:]
+	return ids
+}
+
+// readKey returns the first keyBytes of the chunk at the start of text, and how many there are.
+func readKey(text []byte) (chunkKey, int) {
+	low, size := cutAtSpace(binary.LittleEndian.Uint64(text))
+	continues := -uint64(size / 8) // all ones or all zeros
+	high, more := cutAtSpace(binary.LittleEndian.Uint64(text[8:]) & continues)
+	return chunkKey{low, high}, size + more
+}
+
+// cutAtSpace keeps, of eight bytes, those before the first space or control code.
+func cutAtSpace(eight uint64) (kept uint64, size int) {
+	const each = 0x0101010101010101
+	spaces := (eight - each*(' '+1)) &^ eight & (each * 0x80) // exact up to the lowest bit set
+	return eight & ((spaces&-spaces)>>7 - 1), bits.TrailingZeros64(spaces) / 8
+}
+
+func (k chunkKey) hash() int {
+	return int((k.low ^ k.high*golden) * golden >> (64 - maxCacheBits))
 }
