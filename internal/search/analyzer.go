@@ -128,8 +128,15 @@ func (a *analyzer) add(term string) {
 
 // nextChunk cuts text at ASCII spaces and control codes. The chunk is empty at the end of the text.
 func nextChunk(text string) (chunk, rest string) {
-	isSpace := func(r rune) bool { return r <= ' ' }
-	return cutAt(strings.TrimLeftFunc(text, isSpace), isSpace)
+	start := 0
+	for start < len(text) && text[start] <= ' ' {
+		start++
+	}
+	end := start
+	for end < len(text) && text[end] > ' ' {
+		end++
+	}
+	return text[start:end], text[end:]
 }
 
 // cutAt splits text before the first rune that satisfies stop.

@@ -89,7 +89,7 @@ func FuzzTokenizerAgreesWithAnalyzer(f *testing.F) {
 		var plain analyzer
 		plain.addText(text)
 		cached := tokenizer{vocabulary: newVocabulary()}
-		cached.reset(1, 1)
+		cached.reset(1)
 		for range 2 {
 			words := cached.tokenize(0, []string{text})
 			var terms []string

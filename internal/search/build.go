@@ -1,19 +1,22 @@
 package search
 
 import (
-	"math/bits"
 	"runtime"
 	"sync"
 )
 
-// docsPerWorker bounds a round, and so the occurrences held in memory.
-const docsPerWorker = 1024
+const (
+	docsPerWorker = 8192 // bounds a round, and so the occurrences held in memory
+	minWorkerDocs = 128  // fewer are not worth a goroutine
+
+	// shardCount splits the terms finely enough that one shard's postings stay in the processor's cache.
+	shardCount = 64
+)
 
 // indexText gives docs the next slots in lengths and the postings. In each round the workers
 // first share out the documents, to tokenise them, and then the terms, to extend their postings.
 func (x *Index) indexText(docs []Doc) {
-	workers := max(1, min(runtime.GOMAXPROCS(0), len(docs)/(docsPerWorker/8)))
-	shards := 1 << (bits.Len(uint(workers)) - 1)
+	workers := max(1, min(runtime.GOMAXPROCS(0), len(docs)/minWorkerDocs))
 	tokenizers := make([]*tokenizer, workers)
 	for i := range tokenizers {
 		tokenizers[i] = x.tokenizers.Get().(*tokenizer)
@@ -27,16 +30,18 @@ func (x *Index) indexText(docs []Doc) {
 
 		inParallel(workers, func(worker int) {
 			t := tokenizers[worker]
-			t.reset(shards, len(round))
+			t.reset(len(round))
 			for i := worker * len(round) / workers; i < (worker+1)*len(round)/workers; i++ {
 				x.lengths[first+i] = t.tokenize(uint32(first+i), round[i].Text)
 			}
 		})
-		inParallel(shards, func(shard int) {
+		inParallel(workers, func(worker int) {
 			terms, lengths := x.vocabulary.terms, x.lengths
-			for _, t := range tokenizers {
-				for _, o := range t.shards[shard] {
-					terms[o.term].add(o.slot, o.count, lengths)
+			for shard := worker; shard < shardCount; shard += workers {
+				for _, t := range tokenizers {
+					for _, o := range t.shards[shard] {
+						terms[o.term].add(o.slot, o.count, lengths)
+					}
 				}
 			}
 		})

@@ -1,39 +1,22 @@
 package search
 
 import (
-	"encoding/binary"
 	"math/bits"
 	"slices"
 )
 
-const (
-	keyBytes     = 16 // a chunk must be shorter than this to be cached
-	cachedTerms  = 3  // and have no more terms than this
-	maxCacheBits = 16
-
-	golden = 0x9e3779b97f4a7c15 // the multiplier of Fibonacci hashing
-)
-
-// tokenizer turns documents into occurrences of terms. It remembers the analysis of short chunks
-// (runs of text between spaces), so most words are folded, stemmed and numbered by one table read.
+// tokenizer turns documents into occurrences of terms.
 type tokenizer struct {
 	vocabulary *vocabulary
 	analyzer   analyzer
-	cache      []analysis     // direct-mapped; a power of two
-	padded     []byte         // the current text, with room to read a whole key at its end
-	ids        []termID       // of the current document
-	counts     []termCount    // all zero between documents
-	distinct   []uint32       // the places in counts that are in use
-	shards     [][]occurrence // the output, split by term; a power of two
-}
+	cache      chunkCache
 
-// chunkKey is the bytes of a chunk, filled up with zeros.
-type chunkKey struct{ low, high uint64 }
+	padded   []byte      // the current text, with room to read a whole key at its end
+	ids      []termID    // of the current document
+	counts   []termCount // all zero between documents
+	distinct []uint32    // the places in counts that are in use
 
-type analysis struct {
-	key          chunkKey
-	ids          [cachedTerms]termID
-	terms, words uint16
+	shards [shardCount][]occurrence // the output, split by term
 }
 
 type termCount struct {
@@ -47,11 +30,8 @@ type occurrence struct {
 }
 
 // reset empties the output, and sizes the cache for a batch of so many documents.
-func (t *tokenizer) reset(shards, docs int) {
-	if size := 1 << min(bits.Len(uint(docs))+7, maxCacheBits); size > len(t.cache) {
-		t.cache = make([]analysis, size)
-	}
-	t.shards = slices.Grow(t.shards[:0], shards)[:shards]
+func (t *tokenizer) reset(docs int) {
+	t.cache.reserve(docs)
 	for i := range t.shards {
 		t.shards[i] = t.shards[i][:0]
 	}
@@ -86,7 +66,7 @@ func (t *tokenizer) tally(slot uint32) {
 		counts[i] = termCount{id, counts[i].count + 1}
 	}
 	for _, i := range distinct[:n] {
-		shard := &t.shards[int(counts[i].term)&(len(t.shards)-1)]
+		shard := &t.shards[counts[i].term/8%shardCount] // eight terms fill whole cache lines
 		*shard = append(*shard, occurrence{counts[i], slot})
 		counts[i] = termCount{}
 	}
@@ -100,8 +80,11 @@ func (t *tokenizer) addText(text string) (words uint32) {
 		if size == 0 {
 			continue
 		}
-		cached := &cache[key.hash()&(len(cache)-1)]
-		if cached.key == key {
+		pair := cache.pair(key)
+		if pair[1].key == key {
+			pair[0], pair[1] = pair[1], pair[0]
+		}
+		if cached := &pair[0]; cached.key == key {
 			// Copying every id and cutting back avoids a branch on their number.
 			ids = append(ids, cached.ids[0], cached.ids[1], cached.ids[2])[:len(ids)+int(cached.terms)]
 			words += uint32(cached.words)
@@ -112,6 +95,7 @@ func (t *tokenizer) addText(text string) (words uint32) {
 		start := len(ids)
 		ids = t.appendTerms(ids, chunk)
 		if size < keyBytes && len(ids)-start <= cachedTerms {
+			cached := &pair[1]
 			cached.key, cached.words = key, uint16(t.analyzer.words)
 			cached.terms = uint16(copy(cached.ids[:], ids[start:]))
 		}
@@ -131,23 +115,4 @@ func (t *tokenizer) appendTerms(ids []termID, chunk string) []termID {
 		ids = append(ids, t.vocabulary.intern(text))
 	}
 	return ids
-}
-
-// readKey returns the first keyBytes of the chunk at the start of text, and how many there are.
-func readKey(text []byte) (chunkKey, int) {
-	low, size := cutAtSpace(binary.LittleEndian.Uint64(text))
-	continues := -uint64(size / 8) // all ones or all zeros
-	high, more := cutAtSpace(binary.LittleEndian.Uint64(text[8:]) & continues)
-	return chunkKey{low, high}, size + more
-}
-
-// cutAtSpace keeps, of eight bytes, those before the first space or control code.
-func cutAtSpace(eight uint64) (kept uint64, size int) {
-	const each = 0x0101010101010101
-	spaces := (eight - each*(' '+1)) &^ eight & (each * 0x80) // exact up to the lowest bit set
-	return eight & ((spaces&-spaces)>>7 - 1), bits.TrailingZeros64(spaces) / 8
-}
-
-func (k chunkKey) hash() int {
-	return int((k.low ^ k.high*golden) * golden >> (64 - maxCacheBits))
 }
