@@ -11,8 +11,8 @@ import (
 	"time"
 )
 
-func openBench(b *testing.B) *Log {
-	l, err := Open(b.TempDir(), true, 0, Options{}, ignore)
+func openBench(b *testing.B, hook Hook) *Log {
+	l, err := Open(b.TempDir(), true, 0, Options{Hook: hook}, ignore)
 	check(b, err)
 	b.Cleanup(func() { l.Close() })
 	return l
@@ -21,7 +21,7 @@ func openBench(b *testing.B) *Log {
 // againstBareAppend alternates a record with a plain synced append of the same
 // bytes, so that both meet the same disk.
 func againstBareAppend(b *testing.B, parts [][]byte) {
-	l := openBench(b)
+	l := openBench(b, nil)
 	bare, err := os.Create(filepath.Join(b.TempDir(), "bare"))
 	check(b, err)
 	defer bare.Close()
@@ -46,8 +46,19 @@ func BenchmarkRecordOf128MiB(b *testing.B) {
 	againstBareAppend(b, slices.Repeat([][]byte{make([]byte, 8<<10)}, 16<<10))
 }
 
-func Benchmark64Writers(b *testing.B) {
-	l, record := openBench(b), make([]byte, 300)
+func Benchmark64Writers(b *testing.B) { manyWriters(b, nil) }
+
+func Benchmark64WritersOnASlowDisk(b *testing.B) {
+	manyWriters(b, func(step Step) error {
+		if step.Op == OpSync {
+			time.Sleep(2 * time.Millisecond)
+		}
+		return nil
+	})
+}
+
+func manyWriters(b *testing.B, hook Hook) {
+	l, record := openBench(b, hook), make([]byte, 300)
 	var store sync.Mutex
 	var started atomic.Int64
 	var writers sync.WaitGroup

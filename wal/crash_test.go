@@ -110,21 +110,26 @@ func (p *platter) afterPowerLoss(random *rand.Rand) image {
 			continue
 		}
 		data := bytes.Clone(file.synced)
-		if file == p.live[name] && len(current[name]) > len(data) {
-			extra := current[name][len(data):]
-			switch split := random.IntN(len(extra)); random.IntN(4) {
-			case 0:
-				extra = extra[:split]
-			case 1:
-				clear(extra[:split])
-			case 2:
-				clear(extra[split:])
-			}
-			data = append(data, extra...)
+		if file == p.live[name] {
+			data = tear(data, current[name], random)
 		}
 		img[name] = data
 	}
 	return img
+}
+
+// tear gives a file a size between its two sizes, and sectors from both contents.
+func tear(synced, current []byte, random *rand.Rand) []byte {
+	const sector = 32
+	low, high := min(len(synced), len(current)), max(len(synced), len(current))
+	data := make([]byte, []int{low, high, low + random.IntN(high-low+1)}[random.IntN(3)])
+	copy(data, synced)
+	for at := 0; at < min(len(data), len(current)); at += sector {
+		if random.IntN(3) > 0 {
+			copy(data[at:], current[at:min(at+sector, len(current))])
+		}
+	}
+	return data
 }
 
 // powerLosses cuts the power before each step of the workload, and of some of

@@ -12,7 +12,8 @@
 // # Format
 //
 // A segment is a run of entries. Each is synced before the next is written, so
-// only the last can be torn. Fixed-size integers are little-endian.
+// only the last can be torn. While the log is open, its last segment ends in
+// zeros for later entries to overwrite. Fixed-size integers are little-endian.
 //
 //	+----------------+-------+----------+---------+------------+--------+------+
 //	| length uvarint | crc 4 | log id 8 | index 8 | position 8 | kind 1 | body |
@@ -42,7 +43,8 @@
 //
 //	found                                            outcome
 //	a clean log                                      replay
-//	a last entry cut short, zeroed or garbled        set aside, cut
+//	only zeros after the last entry                  cut
+//	a last entry cut short or garbled                set aside, cut
 //	a big record without its last entry              set aside, cut
 //	segments before the first, temporary files       remove
 //	an unfinished creation, with create set          start afresh

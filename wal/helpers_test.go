@@ -93,6 +93,12 @@ func (img image) segment(i int) string {
 	return names[(i+len(names))%len(names)]
 }
 
+// unpadded relies on the last record not ending in a zero.
+func (img image) unpadded() image {
+	img[img.segment(-1)] = bytes.TrimRight(img[img.segment(-1)], "\x00")
+	return img
+}
+
 func (img image) holds(text []byte) bool {
 	for _, data := range img {
 		if bytes.Contains(data, text) {

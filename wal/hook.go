@@ -7,7 +7,8 @@ import "github.com/premise/premise/internal/durable"
 // let the step run, ErrSkip to leave it out, or another error to fail it.
 //
 // To simulate power loss, keep a file's content at each OpSync and the
-// directory's listing at each OpSyncDir: the log relies on nothing else.
+// directory's listing at each OpSyncDir: the log relies on nothing else. Most
+// writes overwrite zeros, so tear a file by mixing its synced and current bytes.
 type Hook = durable.Hook
 
 // Step is an Op, its Path and, for OpRename, the NewPath.

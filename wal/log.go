@@ -84,6 +84,9 @@ func (l *Log) Close() error {
 		return nil
 	}
 	if err == nil {
+		err = l.writer.unpad()
+	}
+	if err == nil {
 		err = l.updateMark(func(*mark) {})
 	}
 	closed := ErrClosed

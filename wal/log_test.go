@@ -49,6 +49,7 @@ func TestWaitersShareOneSync(t *testing.T) {
 	}}, ignore)
 	check(t, err)
 	defer l.Close()
+	check(t, l.Wait(l.Append([]byte("the first write also syncs the padding"))))
 	syncs.Store(0)
 	for range 64 {
 		l.Append([]byte("record"))
@@ -56,8 +57,8 @@ func TestWaitersShareOneSync(t *testing.T) {
 	var waiters sync.WaitGroup
 	for p := range Position(64) {
 		waiters.Go(func() {
-			if err := l.Wait(p + 1); err != nil || l.Durable() <= p {
-				t.Errorf("Wait(%d) gave %v with %d durable", p+1, err, l.Durable())
+			if err := l.Wait(p + 2); err != nil || l.Durable() < p+2 {
+				t.Errorf("Wait(%d) gave %v with %d durable", p+2, err, l.Durable())
 			}
 		})
 	}
@@ -98,6 +99,26 @@ func TestWritersGoOnThroughPurges(t *testing.T) {
 	check(t, l.Close())
 	if got := openSmall(t, dir, purged).Durable(); got != writers*each {
 		t.Errorf("the log ends at %d, want %d", got, writers*each)
+	}
+}
+
+func TestScanBesideAWriter(t *testing.T) {
+	const records = 5000
+	dir := t.TempDir()
+	l, err := Open(dir, true, 0, Options{SegmentSize: 256 << 10, Hook: noSync}, ignore)
+	check(t, err)
+	defer l.Close()
+	go func() {
+		for p := Position(1); p <= records && l.Wait(l.Append(recordAt(p))) == nil; p++ {
+		}
+	}()
+	for durable := Position(0); durable < records; {
+		check(t, l.Err())
+		durable = l.Durable()
+		var last Position
+		if err := Scan(dir, 0, inOrder(&last)); err != nil || last < durable {
+			t.Fatalf("scanned through %d of %d durable records: %v", last, durable, err)
+		}
 	}
 }
 

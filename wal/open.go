@@ -111,7 +111,12 @@ func (l *Log) repair(s *scanner, found listing) error {
 	tail := s.end.segment
 	if s.torn {
 		l.tornTail = l.dir.tornPath(s.last+1, found)
-		if err := l.dir.cutTail(tail, s.segments[s.end.ordinal+1:], l.tornTail); err != nil {
+		if err := l.dir.setAside(tail, s.segments[s.end.ordinal+1:], l.tornTail); err != nil {
+			return err
+		}
+	}
+	if s.torn || s.padded {
+		if err := l.dir.Truncate(l.dir.segmentPath(tail.first), int64(tail.size)); err != nil {
 			return err
 		}
 	}
@@ -134,8 +139,9 @@ func (d directory) tornPath(p Position, found listing) string {
 	}
 }
 
-// cutTail moves everything after the end of tail into the file aside.
-func (d directory) cutTail(tail segment, later []segment, aside string) error {
+// setAside copies everything after the end of tail into the file aside, and
+// removes the later segments.
+func (d directory) setAside(tail segment, later []segment, aside string) error {
 	pieces := []io.Reader{&lazyFile{path: d.segmentPath(tail.first), offset: tail.size}}
 	for _, seg := range later {
 		pieces = append(pieces, &lazyFile{path: d.segmentPath(seg.first)})
@@ -149,7 +155,7 @@ func (d directory) cutTail(tail segment, later []segment, aside string) error {
 			return err
 		}
 	}
-	return d.Truncate(d.segmentPath(tail.first), int64(tail.size))
+	return nil
 }
 
 // lazyFile reads a file from offset on. It holds no descriptor, because a torn

@@ -6,8 +6,14 @@ import (
 	"time"
 )
 
-// maxGather bounds the pause before a flush, however slow the disk.
-const maxGather = 500 * time.Microsecond
+const (
+	// slowFlush is where a pause starts to pay. On a faster disk it is better
+	// that one group does its work while the other syncs.
+	slowFlush = time.Millisecond
+
+	maxPause   = slowFlush / 2
+	maxSilence = maxPause / 5
+)
 
 // pace decides when a group is full. Left alone, busy writers settle into two
 // groups that take turns, and each record waits for two fsyncs.
@@ -18,7 +24,6 @@ type pace struct {
 	gathered  uint64 // arrivals when the last group closed
 	groupSize uint64
 	target    uint64 // arrivals once each writer of that group is back
-	patience  time.Duration
 }
 
 // gather lets the writers that the last flush woke rejoin the queue. It gives
@@ -28,7 +33,7 @@ func (p *pace) gather() {
 	if seen < p.target {
 		start := time.Now()
 		var elapsed, lastArrival time.Duration
-		for seen < p.target && elapsed < p.patience && elapsed-lastArrival < p.patience/8 {
+		for seen < p.target && elapsed < maxPause && elapsed-lastArrival < maxSilence {
 			runtime.Gosched()
 			elapsed = time.Since(start)
 			if now := p.arrivals.Load(); now > seen {
@@ -39,9 +44,10 @@ func (p *pace) gather() {
 	p.gathered, p.groupSize = seen, seen-p.gathered
 }
 
-// flushed is called before the group is woken. A pause longer than a flush
-// would cost more than it saves.
+// flushed is called before the group is woken.
 func (p *pace) flushed(took time.Duration) {
-	p.target = p.arrivals.Load() + p.groupSize
-	p.patience = min(took, maxGather)
+	p.target = 0
+	if took >= slowFlush {
+		p.target = p.arrivals.Load() + p.groupSize
+	}
 }

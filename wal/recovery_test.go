@@ -10,12 +10,13 @@ import (
 	"testing"
 )
 
-// logImages returns a log of the given length as a crash and as Close leave it.
+// logImages returns a log of the given length as a crash, less its padding,
+// and as Close leave it.
 func logImages(t *testing.T, last Position) (killed, closed image) {
 	dir := t.TempDir()
 	l := openSmall(t, dir, 0)
 	fill(t, l, last)
-	killed = readImage(t, dir)
+	killed = readImage(t, dir).unpadded()
 	check(t, l.Close())
 	return killed, readImage(t, dir)
 }
@@ -27,7 +28,7 @@ func killedAt(t *testing.T, last Position) image {
 
 func TestRecovers(t *testing.T) {
 	entrySize := sizedLen(headerSize + sizedLen(len(recordAt(1))))
-	tear := func(change func(tail []byte) []byte) func(*testing.T) image {
+	lastEntry := func(change func(tail []byte) []byte) func(*testing.T) image {
 		return func(t *testing.T) image {
 			img := killedAt(t, 3)
 			data := img[img.segment(-1)]
@@ -43,9 +44,9 @@ func TestRecovers(t *testing.T) {
 	}{
 		"clean log":        {build: func(t *testing.T) image { _, img := logImages(t, 20); return img }, after: 3, want: 20},
 		"killed log":       {build: func(t *testing.T) image { return killedAt(t, 20) }, want: 20},
-		"entry cut short":  {build: tear(func(b []byte) []byte { return b[:len(b)-1] }), want: 2, torn: true},
-		"entry zeroed":     {build: tear(func(b []byte) []byte { return make([]byte, len(b)) }), want: 2, torn: true},
-		"entry garbled":    {build: tear(func(b []byte) []byte { b[40] ^= 1; return b }), want: 2, torn: true},
+		"entry cut short":  {build: lastEntry(func(b []byte) []byte { return b[:len(b)-1] }), want: 2, torn: true},
+		"only zeros":       {build: lastEntry(func(b []byte) []byte { return make([]byte, len(b)) }), want: 2},
+		"entry garbled":    {build: lastEntry(func(b []byte) []byte { b[40] ^= 1; return b }), want: 2, torn: true},
 		"unfinished birth": {build: func(*testing.T) image { return image{"00000000000000000001": nil, "MARK.x.tmp": {1}} }},
 		"big record without its end": {want: 6, torn: true, build: func(t *testing.T) image {
 			dir := t.TempDir()
@@ -215,7 +216,7 @@ func TestTornRecordThatQuotesAnotherLogIsStillTorn(t *testing.T) {
 	other, dir := killedAt(t, 1), t.TempDir()
 	l := openSmall(t, dir, 0)
 	check(t, l.Wait(l.Append(other[other.segment(0)], []byte("end"))))
-	img := readImage(t, dir)
+	img := readImage(t, dir).unpadded()
 	data := img[img.segment(0)]
 	img[img.segment(0)] = data[:len(data)-1]
 	if _, torn := openSmall(t, img.write(t), 0).TornTail(); !torn {

@@ -45,8 +45,9 @@ type scanner struct {
 	inside  bool     // the record after last has begun
 	partial []byte   // its bytes so far, if it is to be visited
 
-	end  boundary
-	torn bool // bytes follow end
+	end    boundary
+	torn   bool // an unfinished write follows end
+	padded bool // zeros follow the last entry
 }
 
 // boundary is a place in the log that is not inside a record.
@@ -117,11 +118,12 @@ func (s *scanner) readSegment(index uint64, final bool) error {
 		rest := data[seg.size:]
 		e, ok := decodeEntry(rest)
 		if !ok {
-			if !final || holdsEntry(rest, s.mark.ID) {
-				return damage(path, seg.size, "entry %d fails its checksum, and the log goes on after it", seg.next)
+			if final && (!holdsEntry(rest, s.mark.ID) || writtenSince(path, seg.size)) {
+				s.padded = isPadding(rest)
+				s.torn = !s.padded
+				break
 			}
-			s.torn = true
-			break
+			return damage(path, seg.size, "entry %d fails its checksum, and the log goes on after it", seg.next)
 		}
 		if reason := s.misfit(e, seg.next); reason != "" {
 			return damage(path, seg.size, "entry %d %s", seg.next, reason)
@@ -135,6 +137,14 @@ func (s *scanner) readSegment(index uint64, final bool) error {
 	}
 	s.segments = append(s.segments, seg)
 	return nil
+}
+
+// writtenSince reports whether the entry at offset is intact on a second
+// reading, as it is when a live writer overtook the first.
+func writtenSince(path string, offset int) bool {
+	data, _ := os.ReadFile(path) // unreadable is not intact
+	_, ok := decodeEntry(data[min(offset, len(data)):])
+	return ok
 }
 
 func (s *scanner) noteBoundary(seg segment, lastEntry []byte) {

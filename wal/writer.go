@@ -19,6 +19,7 @@ type writer struct {
 	file   *tidwall.Log
 	path   string
 	active segment
+	padded int       // where the zeros after active end
 	rolled []segment // sealed since the last takeRolled
 
 	frame   []byte        // the entry being built
@@ -49,6 +50,9 @@ func (w *writer) close() error {
 
 // roll seals the active segment, which is already synced, and starts another.
 func (w *writer) roll() error {
+	if err := w.unpad(); err != nil {
+		return err
+	}
 	if err := w.close(); err != nil {
 		return err
 	}
@@ -126,6 +130,9 @@ func (w *writer) emit(k kind, from, upTo Position) error {
 		if err := w.roll(); err != nil {
 			return err
 		}
+	}
+	if err := w.pad(size); err != nil {
+		return err
 	}
 	header{id: w.id, index: w.active.next, position: from, kind: k}.seal(w.frame)
 	w.staging.Clear()
