@@ -19,6 +19,7 @@ type Error struct {
 	Field    string // a path such as "ops.2.op"; empty if the fault is in no one field
 	Message  string // complete by itself: it names the field too
 	TooLarge bool   // a limit was passed
+	Unknown  bool   // the request has no such field
 	Offset   int    // in bytes from the start of the JSON, at or just before the fault
 }
 
@@ -47,8 +48,10 @@ func explain(err error, data []byte) *Error {
 	}
 	e := &Error{Field: fieldPath(semantic.JSONPointer), Offset: int(semantic.ByteOffset)}
 	if errors.Is(err, json.ErrUnknownName) {
+		e.Unknown = true
 		e.Message = "unknown field " + strconv.Quote(e.Field) + advise(semantic.JSONPointer.LastToken(), semantic.GoType)
 	} else {
+		e.TooLarge = errors.Is(err, errPropertiesTooLarge)
 		e.Message = inField(e.Field, mismatch(semantic))
 	}
 	return e

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -68,11 +69,16 @@ func IsProperty(s string) bool {
 	return label != "" && value != ""
 }
 
+// A label is repeated for each of its values, so a small object could otherwise fill memory.
+const maxPropertyBytes = 16 << 20
+
+var errPropertiesTooLarge = fmt.Errorf("labels and values come to more than %d bytes", maxPropertyBytes)
+
 func decodeLabels(dec *jsontext.Decoder) ([]string, error) {
 	if _, err := dec.ReadToken(); err != nil {
 		return nil, err
 	}
-	properties := []string{}
+	properties, size := []string{}, 0
 	for {
 		token, err := dec.ReadToken()
 		if err != nil || token.Kind() == jsontext.KindEndObject {
@@ -87,6 +93,9 @@ func decodeLabels(dec *jsontext.Decoder) ([]string, error) {
 			return nil, err
 		}
 		for _, value := range values {
+			if size += len(label) + len(value); size > maxPropertyBytes {
+				return nil, errPropertiesTooLarge
+			}
 			properties = append(properties, label+":"+value)
 		}
 	}
@@ -101,7 +110,7 @@ func decodeStrings(dec *jsontext.Decoder, want string) ([]string, error) {
 	case token.Kind() == jsontext.KindString:
 		return []string{token.String()}, nil
 	case token.Kind() != jsontext.KindBeginArray:
-		return nil, expected(want, token.Kind())
+		return nil, atLastToken(dec, expected(want, token.Kind()))
 	}
 	list := []string{}
 	for {
@@ -110,8 +119,13 @@ func decodeStrings(dec *jsontext.Decoder, want string) ([]string, error) {
 			return list, err
 		}
 		if token.Kind() != jsontext.KindString {
-			return nil, expected("a string", token.Kind())
+			return nil, atLastToken(dec, expected("a string", token.Kind()))
 		}
 		list = append(list, token.String())
 	}
+}
+
+// atLastToken blames an element, where the library would blame the whole list.
+func atLastToken(dec *jsontext.Decoder, err error) error {
+	return &json.SemanticError{JSONPointer: dec.StackPointer(), ByteOffset: dec.InputOffset(), Err: err}
 }

@@ -114,3 +114,10 @@ func TestMessagesStayShort(t *testing.T) {
 		}
 	}
 }
+
+func TestPropertiesCannotMultiply(t *testing.T) {
+	text := `{"properties":{"` + strings.Repeat("x", 1<<20) + `":[` + strings.Repeat(`"a",`, 100) + `"a"]}}`
+	if e, ok := errors.AsType[*Error](Unmarshal([]byte(text), new(request))); !ok || !e.TooLarge {
+		t.Errorf("got %v, want a TooLarge error", e)
+	}
+}
