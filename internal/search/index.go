@@ -63,7 +63,6 @@ func New() *Index {
 }
 
 // Add indexes docs, on all cores if there are many. A Num that is already present is replaced.
-// It keeps no reference to docs or their text.
 func (x *Index) Add(docs []Doc) {
 	// Waiting until most slots are dead makes the cost constant for each removal.
 	if x.removedDocs > max(len(x.docs)/2, minCompaction) {
