@@ -22,16 +22,25 @@ func decode[T any](r record, into *T) error {
 	if !ok {
 		return err
 	}
-	message := cause.Message
-	if option := importOptions[cause.Field]; cause.Unknown && option != "" {
-		message = fmt.Sprintf("field %q applies to the whole import, not to one record; remove it and use %s", cause.Field, option)
-	} else if cause.Unknown && !strings.HasPrefix(cause.Field, "signature.") {
-		message += "; to import without it, use --ignore-field"
-	}
-	e := r.fault(cause.Field, message)
+	e := r.fault(cause.Field, r.reword(cause))
 	e.Line += bytes.Count(r.text[:cause.Offset], []byte("\n"))
 	e.TooLarge = cause.TooLarge
 	return e
+}
+
+// reword adds the advice that only makes sense for a file.
+func (r record) reword(cause *wire.Error) string {
+	switch option := importOptions[cause.Field]; {
+	case cause.Field == "" && bytes.HasSuffix(r.text[:cause.Offset], []byte("}\r")):
+		return "the lines end in a bare carriage return; save the file with LF or CRLF line endings"
+	case !cause.Unknown || strings.HasPrefix(cause.Field, "signature."):
+		return cause.Message
+	case option != "":
+		return fmt.Sprintf("field %q applies to the whole import, not to one record; remove it and use %s", cause.Field, option)
+	case cause.Field == "type":
+		return `unknown field "type"; in an MCP memory file it must be exactly "entity" or "relation", and otherwise --ignore-field drops it`
+	}
+	return cause.Message + "; to import without it, use --ignore-field"
 }
 
 func (r record) fault(field, message string) *Error {

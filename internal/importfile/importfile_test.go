@@ -118,6 +118,8 @@ func TestRefusals(t *testing.T) {
 		{"\n{\"content\":\"caf\xe9\"}", 2, "content", "UTF-8"},
 		{"\xff\xfe{\x00}\x00", 1, "", "UTF-16"},
 		{zipped("\x00{\x00}"), 1, "", "UTF-16"},
+		{fact + "\r" + fact, 1, "", "carriage return"},
+		{`{"type":"Entity"}`, 1, "type", "MCP memory file"},
 		{fact + fact, 1, "", "more text follows"},
 		{`{"id":"a"` + "\n" + fact, 1, "", "ends too soon"},
 		{"id,content\n", 1, "", "expected a JSON object"},

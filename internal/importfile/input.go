@@ -25,7 +25,7 @@ func (s *source) Read(p []byte) (int, error) {
 		return 0, s.failure
 	}
 	n, err := s.reader.Read(p)
-	if err != io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
+	if err != io.EOF {
 		s.failure = err
 	}
 	return n, err

@@ -10,6 +10,9 @@ import (
 
 const timeForms = `a time such as "2027-03-01T09:30:00Z" or a date such as "2027-03-01"`
 
+// shortOffsets are the layouts of +0200 and +02, as strftime and PostgreSQL write them.
+var shortOffsets = [...]string{"2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07"}
+
 // ParseTime reads an RFC 3339 time, or a bare date as midnight UTC, and returns
 // it in UTC. It refuses any spelling whose meaning would be a guess.
 func ParseTime(text string) (time.Time, error) {
@@ -21,6 +24,11 @@ func ParseTime(text string) (time.Time, error) {
 		s = s[:date] + "T" + s[date+1:]
 	}
 	t, err := time.Parse(time.RFC3339, s)
+	for i := 0; err != nil && i < len(shortOffsets); i++ {
+		if short, shortErr := time.Parse(shortOffsets[i], s); shortErr == nil {
+			t, err = short, nil
+		}
+	}
 	if err != nil {
 		return time.Time{}, &Error{Message: quote(text) + timeAdvice(s, err)}
 	}

@@ -38,6 +38,7 @@ func TestUnmarshalAccepts(t *testing.T) {
 	for text, want := range map[string]request{
 		BOM + " {}\r\n": {},
 		`{"content":null,"cites":null,"properties":null,"expires_at":null,"since":null}`: {},
+		`{"expires_at":"2027-03-01T01:30:00+0130","since":"2027-02-28 19:00:00-05"}`:     {ExpiresAt: march, Since: &march},
 		`{"cites":[]}`:                                               {Cites: hostIDs{}},
 		`{"cites":"a"}`:                                              {Cites: hostIDs{"a"}},
 		`{"cites":["a","b"],"scope":"u1"}`:                           {Cites: hostIDs{"a", "b"}, common: common{"u1"}},
