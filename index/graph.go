@@ -78,6 +78,16 @@ func (g *Graph) AsOf(head *Head, seq uint64) (_ *Head, ok bool) {
 	return head, true
 }
 
+// ReadRecord is Read for a record's number.
+func (g *Graph) ReadRecord(record uint32) (*Head, uint64) {
+	for {
+		seq := g.visible.Load()
+		if head, ok := g.AsOf(g.Head(record), seq); ok {
+			return head, seq
+		}
+	}
+}
+
 // Find returns the newest head of a record, or nil. It needs no lock.
 func (g *Graph) Find(id string) *Head { return g.ids.find(id) }
 

@@ -52,12 +52,13 @@ func (g *Graph) Swap(old, next *Head) {
 // AddVersions numbers the versions from ref on, one for each record given, and
 // returns the last number. They are not alive until linked.
 func (g *Graph) AddVersions(ref commit.Ref, records ...uint32) uint32 {
-	g.refs.add(g.versions+1, ref, uint32(len(records)))
+	first := g.versions + 1
 	g.owners.grow(g.versions + uint32(len(records)))
 	for _, record := range records {
 		g.versions++
 		atomic.StoreUint32(g.owners.at(g.versions), record)
 	}
+	g.refs.add(first, ref, uint32(len(records))) // last, since readers go from a ref to its owner
 	for int(g.versions/64) >= len(g.alive) {
 		g.alive = append(g.alive, 0)
 	}

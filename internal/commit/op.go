@@ -107,3 +107,15 @@ type Cause struct {
 	Reason  string
 	Time    int64
 }
+
+// Event is an operation as it is applied: with its commit and its place in
+// this engine's log.
+type Event struct {
+	Header  *Header
+	Op      *Op
+	ID      EventID
+	Seq     uint64
+	Foreign bool
+	// Withheld says that the operation's text did not arrive with it.
+	Withheld bool
+}

@@ -40,6 +40,12 @@ func (s *Salts) next() []byte {
 func (t *Text) Seal(w *codec.Writer, salts *Salts) Hash {
 	start := len(*w)
 	w.Raw(salts.next())
+	WriteText(w, t)
+	return sha256.Sum256((*w)[start:])
+}
+
+// WriteText writes a text without a salt.
+func WriteText(w *codec.Writer, t *Text) {
 	w.Text(t.Content)
 	w.Text(t.Subject)
 	w.Text(t.Scope)
@@ -48,15 +54,20 @@ func (t *Text) Seal(w *codec.Writer, salts *Salts) Hash {
 	for _, property := range t.Properties {
 		w.Text(property)
 	}
-	return sha256.Sum256((*w)[start:])
+}
+
+// ReadText reads what WriteText wrote. The result does not alias it.
+func ReadText(r *codec.Reader) *Text {
+	t := &Text{Content: r.Text(), Subject: r.Text(), Scope: r.Text()}
+	t.Signature = append(t.Signature, r.Bytes()...)
+	t.Properties = codec.ReadList(r, (*codec.Reader).Text)
+	return t
 }
 
 // DecodeText reads a sealed text. The result does not alias it.
 func DecodeText(sealed []byte) (*Text, error) {
 	r := codec.NewReader(sealed)
 	r.Raw(saltSize)
-	t := &Text{Content: r.Text(), Subject: r.Text(), Scope: r.Text()}
-	t.Signature = append(t.Signature, r.Bytes()...)
-	t.Properties = codec.ReadList(&r, (*codec.Reader).Text)
+	t := ReadText(&r)
 	return t, r.Done()
 }

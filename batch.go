@@ -1,0 +1,119 @@
+package premise
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/premise/premise/internal/engine"
+	"github.com/premise/premise/internal/state"
+)
+
+// BatchOptions apply to a batch as a whole.
+type BatchOptions struct {
+	Confirm bool `json:"confirm,omitzero"`
+	DryRun  bool `json:"dry_run,omitzero"`
+}
+
+// batch is the call that the writes on a handle are part of.
+type batch struct {
+	mu     sync.Mutex
+	whole  *call
+	dryRun bool
+	count  int
+	err    error // the first failure, or that the batch is over
+}
+
+// Batch makes every write on tx part of one change, under one op_id: all of
+// them happen, or, if any fails or calls returns an error, none. A write sees
+// those before it, and may cite them. Confirming any one confirms the batch.
+//
+// All other writers wait while calls runs, so it must use only tx, and not
+// for long. Of the reads, tx allows Get and Check, which show the store as it
+// was before the batch.
+func (s *Store) Batch(ctx context.Context, opts BatchOptions, calls func(tx *Store) error) (Change, error) {
+	if s.batch != nil {
+		return Change{}, refuse(ErrInvalid, "a batch cannot hold a batch; put its operations in the outer one")
+	}
+	return s.write(ctx, guard{opts.Confirm, opts.DryRun}, func(c *call) error {
+		b := &batch{whole: c, dryRun: opts.DryRun}
+		defer b.end()
+		tx := s.derive()
+		tx.batch = b
+		err := calls(tx)
+		if _, known := errors.AsType[*Error](err); err != nil && !known {
+			err = &Error{Code: ErrInvalid, Message: "the batch was abandoned: " + err.Error(), wrapped: err}
+		}
+		return cmp.Or(err, b.end())
+	})
+}
+
+// end returns the batch's first failure, and refuses any later write.
+func (b *batch) end() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	first := b.err
+	b.err = refuse(ErrInvalid, "this handle's batch is over; write through the store")
+	return first
+}
+
+func (b *batch) join(s *Store, g guard, plan func(*call) error) (change Change, err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.err == nil {
+		change, b.err = b.run(s, g, plan)
+	}
+	return change, failure(b.err)
+}
+
+func (b *batch) run(s *Store, g guard, plan func(*call) error) (Change, error) {
+	b.count++
+	c, err := s.newCall(b.whole.tx)
+	switch err = cmp.Or(err, checkCount("ops", b.count, MaxBatch)); {
+	case err != nil:
+		return Change{}, err
+	case g.dryRun && !b.dryRun:
+		return Change{}, refuse(ErrInvalid, "a batch is all or nothing; give dry_run to the batch, not to one operation").field("dry_run")
+	case s.actor() != c.tx.Actor:
+		return Change{}, refuse(ErrInvalid, "a batch has one profile and one principal; make a batch for each")
+	}
+	change, err := c.run(plan)
+	b.whole.confirmed = b.whole.confirmed || g.confirm
+	b.whole.collateral = append(b.whole.collateral, c.collateral...)
+	if b.dryRun {
+		change.OpID, change.Next, change.DryRun = "", "", true
+	}
+	return change, err
+}
+
+// pipeline gathers what some writes have yet to wait for.
+type pipeline struct {
+	mu     sync.Mutex
+	ticket engine.Ticket
+	over   bool
+}
+
+// Pipeline lets the writes on p share one fsync. Each is a change of its own,
+// and may fail alone, but returns before it is durable: its result stands only
+// once Pipeline has returned nil, and until then Get and Check do not show it.
+func (s *Store) Pipeline(calls func(p *Store)) error {
+	p := s.derive()
+	p.pipeline = new(pipeline)
+	calls(p)
+	p.pipeline.mu.Lock()
+	defer p.pipeline.mu.Unlock()
+	p.pipeline.over = true
+	return failure(s.engine.Wait(p.pipeline.ticket))
+}
+
+func (p *pipeline) submit(ctx context.Context, s *Store, plan func(*state.Txn) error) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.over {
+		return s.engine.Write(ctx, s.actor(), plan)
+	}
+	ticket, err := s.engine.Submit(ctx, s.actor(), plan)
+	p.ticket = p.ticket.Later(ticket)
+	return err
+}

@@ -1,0 +1,185 @@
+package premise
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/premise/premise/index"
+	"github.com/premise/premise/internal/commit"
+	"github.com/premise/premise/internal/engine"
+	"github.com/premise/premise/internal/policy"
+	"github.com/premise/premise/internal/state"
+)
+
+// Change is what a write did.
+type Change struct {
+	// OpID is on all the call's events. It is empty if nothing was changed: in
+	// a repeat or a dry run.
+	OpID string `json:"op_id,omitzero"`
+	// Invalidated counts the valid records that went stale through their
+	// citations, hidden ones included, and so not the target.
+	Invalidated int `json:"invalidated"`
+	// Sample has a few of their ids. If there are more, Next is a cursor with
+	// which [Store.List] gives them all.
+	Sample []string `json:"sample,omitempty"`
+	Next   string   `json:"next,omitzero"`
+	// Record is the version that was written, or that a repeat found.
+	Record *Record `json:"record,omitzero"`
+	DryRun bool    `json:"dry_run,omitzero"`
+}
+
+// guard is how a caller wants a write that may invalidate to be treated.
+type guard struct{ confirm, dryRun bool }
+
+// call is one write in the making.
+type call struct {
+	sight
+	tx *state.Txn
+	// result is the record to return, if any.
+	result *index.Head
+	// collateral lists the records that the call revokes or erases besides its
+	// target. They count toward a bulk revocation like those it invalidates.
+	collateral []*index.Head
+	// confirmed is set by a batch of which any part was confirmed.
+	confirmed bool
+	// draft is where each version that the call writes is put together.
+	draft struct {
+		op      commit.Op
+		version commit.Version
+		text    commit.Text
+	}
+}
+
+// write runs plan as one atomic, durable change, or as part of the handle's batch.
+func (s *Store) write(ctx context.Context, g guard, plan func(*call) error) (change Change, err error) {
+	if s.batch != nil {
+		return s.batch.join(s, g, plan)
+	}
+	err = s.submit(ctx, func(tx *state.Txn) error {
+		c, err := s.newCall(tx)
+		if err == nil {
+			change, err = c.run(plan)
+		}
+		if err != nil {
+			return err
+		}
+		if g.dryRun {
+			change.OpID, change.Next, change.Record, change.DryRun = "", "", nil, true
+			return engine.Discard
+		}
+		return c.guardBulk(g.confirm || c.confirmed, change)
+	})
+	if err != nil {
+		return Change{}, AsError(err)
+	}
+	return change, nil
+}
+
+func (s *Store) submit(ctx context.Context, plan func(*state.Txn) error) error {
+	if s.pipeline != nil {
+		return s.pipeline.submit(ctx, s, plan)
+	}
+	return s.engine.Write(ctx, s.actor(), plan)
+}
+
+func (s *Store) newCall(tx *state.Txn) (*call, error) {
+	access, err := s.accessUnder(tx.Registry.Current())
+	return &call{sight: sight{Store: s, access: access, now: tx.Now}, tx: tx}, err
+}
+
+// run plans and settles the call, and describes what it did.
+func (c *call) run(plan func(*call) error) (Change, error) {
+	seq, invalidated, sweeps := c.tx.Progress.Seq, c.tx.Invalidated, len(c.tx.Sweeps())
+	if err := plan(c); err != nil {
+		return Change{}, err
+	}
+	if err := c.tx.Settle(); err != nil {
+		return Change{}, err
+	}
+	change := Change{Invalidated: c.tx.Invalidated - invalidated}
+	if c.tx.Progress.Seq != seq {
+		change.OpID = c.tx.Call().Name(commit.CallPrefix)
+	}
+	for _, sweep := range c.tx.Sweeps()[sweeps:] {
+		if sweep.Fatal {
+			change.Sample = c.sample(change.Sample, sweep.Heads)
+		}
+	}
+	if len(change.Sample) == sampleSize && change.Invalidated > sampleSize {
+		change.Next = listCursor{opID: change.OpID}.String()
+	}
+	if c.result != nil && sees(c.access, c.result) {
+		head := c.graph.Head(c.result.Record)
+		record, err := c.describeRecord(head, c.stateOf(head))
+		if change.Record = &record; err != nil {
+			return Change{}, err
+		}
+	}
+	return change, nil
+}
+
+// sample adds to a sample the ids that the caller can see, until it is full.
+func (v sight) sample(ids []string, heads []*index.Head) []string {
+	for _, head := range heads {
+		if len(ids) == sampleSize {
+			break
+		}
+		if sees(v.access, head) {
+			ids = append(ids, head.ID())
+		}
+	}
+	return ids
+}
+
+// guardBulk refuses or logs a call that takes many records with it.
+func (c *call) guardBulk(confirmed bool, change Change) error {
+	count := change.Invalidated + len(c.collateral)
+	if count < c.access.Policy.BulkThreshold {
+		return nil
+	}
+	if !confirmed {
+		err := refuse(ErrBulkRevocation, "this would invalidate %d records, so nothing was changed; check that it is meant, then repeat it with confirm", count)
+		err.Count, err.Sample = count, c.sample(change.Sample, c.collateral)
+		return err
+	}
+	if wait := c.tx.Registry.BulkWait(c.caller.Profile, c.now); wait > 0 {
+		err := refuse(ErrRateLimited, "profile %q may confirm %d bulk revocations an hour; try again in %s, or ask an operator",
+			c.caller.Profile, c.access.Policy.BulkPerHour, wait.Round(time.Second))
+		err.Count = count
+		return err
+	}
+	op := &commit.Op{Kind: commit.BulkRevocation, Scope: c.scope}
+	for _, sweep := range c.tx.Sweeps() {
+		if sweep.Fatal {
+			cause := sweep.Heads[0].Death().Cause
+			op.Link, op.Lane, op.Scope, op.Reason = cause.ID, cause.Lane, cause.Scope, cause.Reason
+			break
+		}
+	}
+	var err error
+	op.Payload, err = json.Marshal(policy.BulkRevocation{Count: count})
+	return cmp.Or(err, c.tx.Emit(op))
+}
+
+// target returns the head of a record that the caller may change.
+func (c *call) target(id string) (*index.Head, error) {
+	head, err := c.find(id)
+	if err != nil {
+		return nil, err
+	}
+	return head, c.mayWrite(head.Lane(), head.ScopeToken())
+}
+
+func (c *call) mayWrite(lane string, scope commit.Token) error {
+	switch {
+	case c.access.Writes(lane, scope):
+		return nil
+	case c.access.Writes(lane, c.scope):
+		return refuse(ErrDenied, "a caller bound to a scope writes only in that scope; put a record of your own instead")
+	default:
+		return refuse(ErrDenied, "profile %q may not write lane %s; use another lane, or ask an operator", c.caller.Profile, lane).field("lane")
+	}
+}

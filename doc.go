@@ -1,0 +1,28 @@
+// Package premise is memory for AI agents that never serves a record whose
+// premises were retracted.
+//
+// A record cites the records it was derived from. Forgetting or replacing one
+// makes everything that rests on it, at any depth, stale in the same durable
+// commit, and a stale record is refused with its cause:
+//
+//	store, err := premise.Open(dir, nil)
+//	defer store.Close()
+//	store.Put(ctx, premise.Draft{ID: "endpoint", Content: "The API is at /v1"})
+//	store.Put(ctx, premise.Draft{ID: "deploy", Content: "Call /v1/deploy", Cites: []string{"endpoint"}})
+//	store.Forget(ctx, "endpoint", premise.ForgetOptions{Reason: "retired"})
+//	_, err = store.Get("deploy") // errors.Is(err, premise.ErrStale)
+//
+// Five rules hold throughout:
+//
+//  1. A citation names one version of a record, by its ref. A bare id will do
+//     while the record has only ever had one content.
+//  2. A version is admitted only if all its premises are valid.
+//  3. A version dies once, and takes with it exactly what cites it.
+//     [Store.Undelete] and [Store.Readmit] write new versions.
+//  4. The log is the only input: no change exists without its audit event.
+//  5. Callers see whole commits, and only those that a crash cannot take back.
+//
+// A [Store] is safe for concurrent use. One process owns a directory; package
+// serve lets others reach it. Every error matches a [Code] under [errors.Is],
+// and gives an [*Error] under [errors.As].
+package premise

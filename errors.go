@@ -1,0 +1,139 @@
+package premise
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/premise/premise/internal/dirlock"
+	"github.com/premise/premise/internal/history"
+	"github.com/premise/premise/wal"
+)
+
+// Code says what kind of refusal or failure an error is. Test for one with
+// [errors.Is]; [errors.As] with an [*Error] gives the details.
+type Code string
+
+// A read of a record that is not valid fails with the code of its state.
+const (
+	ErrErased     Code = Code(Erased)
+	ErrDeleted    Code = Code(Deleted)
+	ErrRevoked    Code = Code(Revoked)
+	ErrSuperseded Code = Code(Superseded)
+	ErrCorrected  Code = Code(Corrected)
+	ErrExpired    Code = Code(Expired)
+	ErrStale      Code = Code(Stale)
+	ErrNotFound   Code = Code(NotFound)
+)
+
+// A call that is refused with one of these codes has changed nothing.
+const (
+	ErrInvalid          Code = "invalid"
+	ErrTooLarge         Code = "too_large"
+	ErrConflict         Code = "conflict"
+	ErrCycle            Code = "cycle"
+	ErrStalePremise     Code = "stale_premise"
+	ErrMissingPremise   Code = "missing_premise"
+	ErrAmbiguousPremise Code = "ambiguous_premise"
+	ErrBulkRevocation   Code = "bulk_revocation"
+	ErrRateLimited      Code = "rate_limited"
+	ErrDenied           Code = "denied"
+	ErrBusy             Code = "busy"
+	ErrIndeterminate    Code = "indeterminate"
+	ErrBlocked          Code = "blocked"
+	ErrUnresolved       Code = "unresolved"
+)
+
+// These codes are failures of the store, not refusals. A write that fails
+// with ErrUnavailable may or may not be there after a reopen.
+const (
+	ErrUnavailable Code = "unavailable"
+	ErrCorrupt     Code = "corrupt"
+)
+
+// ErrLocked is matched, besides [ErrUnavailable], by the error of an [Open]
+// that found the directory in use.
+var ErrLocked = errors.New("the store has another owner")
+
+func (c Code) Error() string { return string(c) }
+
+// Hidden stands in for the id of a record that the caller may not read.
+const Hidden = "hidden"
+
+// Error is a refusal or failure in full. Its message says what to do next.
+type Error struct {
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+
+	ID          string      `json:"id,omitzero"`          // the record or premise at fault
+	Ref         string      `json:"ref,omitzero"`         // its current version
+	State       State       `json:"state,omitzero"`       // its state
+	Cause       *Cause      `json:"cause,omitzero"`       // why it is not valid
+	Correction  *Correction `json:"correction,omitzero"`  // what stands against it
+	Replacement string      `json:"replacement,omitzero"` // the id of the record that superseded it
+	Field       string      `json:"field,omitzero"`       // the request field at fault
+	Line        int         `json:"line,omitzero"`        // the import line at fault
+	Count       int         `json:"count,omitzero"`       // how many records the call would affect
+	Sample      []string    `json:"sample,omitempty"`     // some of their ids
+	Lanes       []string    `json:"lanes,omitempty"`      // the lanes to choose from
+
+	wrapped error
+}
+
+func (e *Error) Error() string { return string(e.Code) + ": " + e.Message }
+
+// Is reports whether target is the error's [Code].
+func (e *Error) Is(target error) bool { return target == e.Code }
+
+// Unwrap returns the failure underneath, if there is one.
+func (e *Error) Unwrap() error { return e.wrapped }
+
+// AsError returns err in full. An error from outside the store, such as a
+// cancelled context, becomes [ErrUnavailable].
+func AsError(err error) *Error {
+	if full, ok := errors.AsType[*Error](err); ok {
+		return full
+	}
+	_, logDamaged := errors.AsType[*wal.DamageError](err)
+	if _, historyDamaged := errors.AsType[*history.DamageError](err); logDamaged || historyDamaged {
+		return &Error{Code: ErrCorrupt, Message: err.Error() + ". " + corruptAdvice, wrapped: err}
+	}
+	if _, held := errors.AsType[*dirlock.HeldError](err); held {
+		return &Error{Code: ErrUnavailable, Message: err.Error(), wrapped: errors.Join(ErrLocked, err)}
+	}
+	return &Error{Code: ErrUnavailable, Message: err.Error(), wrapped: err}
+}
+
+const corruptAdvice = "Nothing was changed; keep this folder as it is, and restore a backup into a new one"
+
+// failure is AsError for a result that may be nil.
+func failure(err error) error {
+	if err == nil {
+		return nil
+	}
+	return AsError(err)
+}
+
+// Cause is the change at the root of a record's invalidity.
+type Cause struct {
+	ID           string    `json:"id"` // the record that was changed
+	OpID         string    `json:"op_id,omitzero"`
+	EventType    string    `json:"event_type"`
+	ActorProfile string    `json:"actor_profile,omitzero"`
+	Reason       string    `json:"reason,omitzero"`
+	Timestamp    time.Time `json:"timestamp"`
+}
+
+func refuse(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+func (e *Error) field(name string) *Error {
+	e.Field = name
+	return e
+}
+
+func (e *Error) about(id string) *Error {
+	e.ID = id
+	return e
+}

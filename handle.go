@@ -1,0 +1,129 @@
+package premise
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/premise/premise/index"
+	"github.com/premise/premise/internal/commit"
+	"github.com/premise/premise/internal/policy"
+)
+
+// Store is a handle on an open store, as one caller. [Store.As] and
+// [Store.Scope] make handles that may do less.
+type Store struct {
+	*shared
+	graph  *index.Graph
+	cached atomic.Pointer[policy.Access]
+	handle
+}
+
+// handle is what a derived Store copies and then narrows.
+type handle struct {
+	// restricted is false only if the handle is sound and sees everything.
+	restricted bool
+	caller     Caller
+	scope      commit.Token
+	fault      error
+
+	batch    *batch
+	pipeline *pipeline
+}
+
+// Caller is who a handle acts as.
+type Caller struct {
+	Profile   string `json:"profile"`
+	Principal string `json:"principal"`
+	Scope     string `json:"scope,omitzero"`
+}
+
+// Caller returns who the handle acts as.
+func (s *Store) Caller() Caller { return s.caller }
+
+func (s *Store) derive() *Store { return &Store{shared: s.shared, graph: s.graph, handle: s.handle} }
+
+// failing returns a handle that refuses every call.
+func (s *Store) failing(err error) *Store {
+	failed := s.derive()
+	if failed.restricted = true; failed.fault == nil {
+		failed.fault = err
+	}
+	return failed
+}
+
+// As returns a handle with another profile. Only the operator may choose one.
+// If the handle cannot be had, it refuses every call, and [Store.Err] says why.
+func (s *Store) As(profile string) *Store {
+	if profile == s.caller.Profile {
+		return s
+	}
+	if s.caller.Profile != policy.Operator {
+		return s.failing(refuse(ErrDenied, "profile %q cannot become %q; only the operator chooses a profile", s.caller.Profile, profile))
+	}
+	narrowed := s.derive()
+	narrowed.restricted, narrowed.caller.Profile = true, profile
+	return narrowed
+}
+
+// Scope returns a handle that reads one scope and unscoped records, and writes
+// only in that scope. An empty scope, or a second one, gives a handle that
+// refuses every call.
+func (s *Store) Scope(scope string) *Store {
+	if strings.TrimSpace(scope) == "" {
+		return s.failing(refuse(ErrInvalid, "scope is empty; name one, or leave it out to act unbound").field("scope"))
+	}
+	if err := checkName("scope", scope); err != nil {
+		return s.failing(err)
+	}
+	if scope == s.caller.Scope {
+		return s
+	}
+	if s.caller.Scope != "" {
+		return s.failing(refuse(ErrDenied, "this caller is bound to another scope; leave scope out").field("scope"))
+	}
+	bound := s.derive()
+	bound.restricted, bound.caller.Scope, bound.scope = true, scope, s.engine.State.Tokens.Scope(scope)
+	return bound
+}
+
+// WithPrincipal returns a handle whose changes are recorded as another
+// principal's. It is for adapters, which know who is at the other end.
+func (s *Store) WithPrincipal(principal string) *Store {
+	if err := requireName("principal", principal); err != nil {
+		return s.failing(err)
+	}
+	named := s.derive()
+	named.caller.Principal = principal
+	return named
+}
+
+// Err returns why the handle refuses every call, or nil.
+func (s *Store) Err() error {
+	_, err := s.access()
+	return err
+}
+
+func (s *Store) actor() commit.Actor {
+	return commit.Actor{Profile: s.caller.Profile, Principal: s.caller.Principal}
+}
+
+// access returns what the caller may do under the latest durable policy.
+func (s *Store) access() (*policy.Access, error) { return s.accessUnder(s.engine.Policy()) }
+
+func (s *Store) accessUnder(p *policy.Policy) (*policy.Access, error) {
+	if access := s.cached.Load(); access != nil && access.Policy == p {
+		return access, nil
+	}
+	if s.fault != nil {
+		return nil, s.fault
+	}
+	access := p.Access(s.caller.Profile, s.scope)
+	if access == nil {
+		known := strings.Join(slices.Sorted(maps.Keys(p.Profiles)), ", ")
+		return nil, refuse(ErrInvalid, "profile %q does not exist; use one of %s", s.caller.Profile, known).field("profile")
+	}
+	s.cached.Store(access)
+	return access, nil
+}

@@ -1,0 +1,121 @@
+package premise
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sort"
+
+	"github.com/premise/premise/index"
+	"github.com/premise/premise/invalidation"
+)
+
+// ImpactOptions page the ids of an impact.
+type ImpactOptions struct {
+	Limit  int    `json:"limit,omitzero"`
+	Cursor string `json:"cursor,omitzero"`
+	// Edges asks for the citations among the record and the page, to draw them.
+	Edges bool `json:"edges,omitzero"`
+}
+
+// Impact is what forgetting a record would invalidate.
+type Impact struct {
+	// Count includes hidden records, which ByLane counts under [Hidden].
+	Count  int            `json:"count"`
+	ByLane map[string]int `json:"by_lane"`
+	// IDs is one page of them, premises first.
+	IDs   []string `json:"ids"`
+	Next  string   `json:"next,omitzero"`
+	Edges []Edge   `json:"edges,omitempty"`
+}
+
+// Edge says that From cites To.
+type Edge struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+}
+
+// Impact reports what rests on a record, at any depth. It changes nothing.
+func (s *Store) Impact(ctx context.Context, id string, opts ImpactOptions) (impact Impact, err error) {
+	limit, limitErr := pageSize(opts.Limit, defaultPage)
+	after, cursorErr := parseCursor(opts.Cursor)
+	if err := cmp.Or(limitErr, cursorErr); err != nil {
+		return impact, err
+	}
+	err = s.read(ctx, func(v sight) error {
+		root, err := v.find(id)
+		if err != nil {
+			return err
+		}
+		nums := invalidation.Impact(v.graph, root.Num)
+		impact = Impact{Count: len(nums), ByLane: v.countByLane(nums), IDs: []string{}}
+		drawn := []uint32{root.Num}
+		for _, num := range nums[sort.Search(len(nums), func(i int) bool { return uint64(nums[i]) > after }):] {
+			head := v.graph.HeadOf(num)
+			if !sees(v.access, head) {
+				continue
+			}
+			if len(impact.IDs) == limit {
+				impact.Next = formatCursor(drawn[len(drawn)-1])
+				break
+			}
+			impact.IDs, drawn = append(impact.IDs, head.ID()), append(drawn, num)
+		}
+		if opts.Edges {
+			impact.Edges = v.edgesAmong(drawn)
+		}
+		return nil
+	})
+	return impact, err
+}
+
+func (v sight) countByLane(nums []uint32) map[string]int {
+	// Most records share their traits with many others, so a few are counted
+	// without hashing before any lane's name is looked at.
+	type tally struct {
+		head  *index.Head
+		count int
+	}
+	byLane := map[string]int{}
+	tallies := make([]tally, 0, 8)
+	flush := func() {
+		for _, t := range tallies {
+			if sees(v.access, t.head) {
+				byLane[t.head.Lane()] += t.count
+			} else {
+				byLane[Hidden] += t.count
+			}
+		}
+		tallies = tallies[:0]
+	}
+	for _, num := range nums {
+		head, i := v.graph.HeadOf(num), 0
+		for i < len(tallies) && tallies[i].head.Traits != head.Traits {
+			i++
+		}
+		if i == cap(tallies) {
+			flush()
+			i = 0
+		}
+		if i == len(tallies) {
+			tallies = append(tallies, tally{head: head})
+		}
+		tallies[i].count++
+	}
+	flush()
+	return byLane
+}
+
+// edgesAmong lists the citations between versions in an ascending list.
+func (v sight) edgesAmong(nums []uint32) []Edge {
+	var edges []Edge
+	for _, num := range nums {
+		head := v.graph.HeadOf(num)
+		for i := range head.CiteCount() {
+			if _, among := slices.BinarySearch(nums, head.Cite(i)); among {
+				edges = append(edges, Edge{head.ID(), v.graph.HeadOf(head.Cite(i)).ID()})
+			}
+		}
+	}
+	return edges
+}

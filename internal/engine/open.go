@@ -1,0 +1,174 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"github.com/premise/premise/index"
+	"github.com/premise/premise/internal/dirlock"
+	"github.com/premise/premise/internal/durable"
+	"github.com/premise/premise/internal/history"
+	"github.com/premise/premise/internal/state"
+	"github.com/premise/premise/wal"
+)
+
+// What a store's directory holds.
+const (
+	IdentityFile = "identity"
+	LogDir       = "wal"
+	HistoryDir   = "history"
+	// draftIdentity becomes IdentityFile once the rest of a new store exists.
+	draftIdentity = "identity.new"
+)
+
+// Open opens the store in a directory, and creates one if there is none.
+func Open(config Config) (_ *Engine, err error) {
+	if config.Logger == nil {
+		config.Logger = slog.New(slog.DiscardHandler)
+	}
+	e := &Engine{config: config, rearm: make(chan struct{}, 1)}
+	e.follower.wake = make(chan struct{}, 1)
+	if err := e.disk().MkdirAll(config.Dir); err != nil {
+		return nil, err
+	}
+	if e.dirLock, err = dirlock.Acquire(config.Dir, config.Wait); err != nil {
+		return nil, err
+	}
+	if err = e.identify(); err == nil {
+		err = e.recover()
+	}
+	if err != nil {
+		return nil, errors.Join(err, e.dirLock.Release())
+	}
+	e.useResolver(config.Resolve)
+	e.background, e.stop = context.WithCancel(context.Background())
+	e.Go(e.follow)
+	e.Go(e.keepTime)
+	e.Go(e.reconcileOften)
+	return e, nil
+}
+
+func (e *Engine) path(name string) string { return filepath.Join(e.config.Dir, name) }
+
+func (e *Engine) disk() durable.Disk { return durable.Disk{Hook: e.config.Hook} }
+
+func (e *Engine) logOptions() wal.Options {
+	return wal.Options{SegmentSize: e.config.SegmentSize, Hook: e.config.Hook}
+}
+
+func (e *Engine) identify() error {
+	file, err := os.ReadFile(e.path(IdentityFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return e.create(NewIdentity())
+	}
+	if err != nil {
+		return err
+	}
+	if e.Identity, err = decodeIdentity(file); err != nil {
+		return &history.DamageError{Path: e.path(IdentityFile), Err: err}
+	}
+	return nil
+}
+
+// create makes an empty store. A crash on the way leaves the draft identity,
+// which shows that whatever is beside it never held a write.
+func (e *Engine) create(identity Identity) error {
+	_, err := os.Stat(e.path(draftIdentity))
+	interrupted := err == nil
+	for _, part := range []string{LogDir, HistoryDir} {
+		if _, err := os.Stat(e.path(part)); err == nil && !interrupted {
+			return &history.DamageError{Path: e.path(IdentityFile), Err: fmt.Errorf("it is missing, though %s exists", part)}
+		}
+		if err := os.RemoveAll(e.path(part)); err != nil {
+			return err
+		}
+	}
+	// A directory that holds only our lock was made for this store.
+	if entries, err := os.ReadDir(e.config.Dir); err == nil && len(entries) <= len([]string{dirlock.LockFile, dirlock.OwnerFile}) {
+		_ = os.Chmod(e.config.Dir, durable.DirMode) // all inside is private even if this fails
+	}
+	if err := e.disk().WriteFile(e.path(draftIdentity), identity.encode()); err != nil {
+		return err
+	}
+	if err := e.disk().MkdirAll(e.path(HistoryDir)); err != nil {
+		return err
+	}
+	db, err := history.Open(e.path(HistoryDir), history.Create, e.config.FS)
+	if err != nil {
+		return err
+	}
+	if err := db.Close(); err != nil {
+		return err
+	}
+	log, err := wal.Open(e.path(LogDir), true, 0, e.logOptions(), func(wal.Position, []byte) error { return nil })
+	if err != nil {
+		return err
+	}
+	if err := log.Close(); err != nil {
+		return err
+	}
+	rename := durable.Step{Op: durable.OpRename, Path: e.path(draftIdentity), NewPath: e.path(IdentityFile)}
+	if err := e.disk().Do(rename, func() error { return os.Rename(rename.Path, rename.NewPath) }); err != nil {
+		return err
+	}
+	e.Identity = identity
+	return e.disk().SyncDir(e.config.Dir)
+}
+
+// recover loads the snapshot and replays the log after it. The history stays
+// read-only until the log has shown that the two belong together.
+func (e *Engine) recover() error {
+	e.State = state.New(e.Identity.incarnate())
+	e.State.Retired = e.retired
+	db, err := history.Open(e.path(HistoryDir), history.ReadOnly, e.config.FS)
+	if err != nil {
+		return err
+	}
+	snapshot := db.Applied()
+	if err := errors.Join(db.Load(e.State), db.Close()); err != nil {
+		return err
+	}
+	e.latest = Ticket{snapshot.Position, snapshot.Seq, e.State.Registry.Current()}
+	e.log, err = wal.Open(e.path(LogDir), false, snapshot.Position, e.logOptions(), func(position wal.Position, record []byte) error {
+		unit, err := e.State.Replay(record)
+		if err != nil {
+			return &history.DamageError{Path: e.path(LogDir), Err: fmt.Errorf("record %d: %w", position, err)}
+		}
+		e.enqueue(unit, position)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if path, torn := e.log.TornTail(); torn {
+		e.Logger().Warn("set aside a write that was cut short and never acknowledged", "file", path)
+	}
+	if e.History, err = history.Open(e.path(HistoryDir), history.ReadWrite, e.config.FS); err == nil {
+		if err = e.History.ClearStaging(); err != nil {
+			err = errors.Join(err, e.History.Close())
+		}
+	}
+	if err != nil {
+		return errors.Join(err, e.log.Close())
+	}
+	e.follower.snapshot = snapshot.Position
+	e.follower.consumed.Store(snapshot.Seq)
+	e.policy.Store(&published{Policy: e.latest.policy})
+	e.publish(e.latest)
+	e.RaiseClock(e.State.Progress.Clock)
+	e.deadline.Store(e.State.NextDeadline())
+	return nil
+}
+
+func (e *Engine) retired(num uint32) (head *index.Head, err error) {
+	err = e.History.Read(func(r *history.Reader) error {
+		head, err = r.Retired(e.State.Graph, num)
+		return err
+	})
+	return head, err
+}

@@ -1,0 +1,73 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/premise/premise/internal/history"
+	"github.com/premise/premise/internal/state"
+)
+
+// Read runs read beside other readers while no writer runs, and returns once
+// all it saw is durable. If that never becomes so, it runs read again on what
+// is.
+func (e *Engine) Read(ctx context.Context, read func(now int64) error) error {
+	for {
+		if e.Now() >= e.deadline.Load() {
+			e.logDue(ctx)
+		}
+		ticket, err := e.readLocked(ctx, read)
+		if e.Wait(ticket) == nil {
+			return err
+		}
+	}
+}
+
+func (e *Engine) readLocked(ctx context.Context, read func(now int64) error) (Ticket, error) {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	if e.Closed() {
+		return Ticket{}, history.ErrClosed
+	}
+	if err := ctx.Err(); err != nil {
+		return Ticket{}, err
+	}
+	return e.latest, read(e.Now())
+}
+
+// logDue logs what time has brought about. A store that cannot write still
+// refuses what has expired, so a failure here is no reason to fail a read.
+func (e *Engine) logDue(ctx context.Context) {
+	_ = e.Write(ctx, System, func(*state.Txn) error { return nil })
+}
+
+// ReadHistory runs read on a history that holds every acknowledged commit. It
+// holds no lock.
+func (e *Engine) ReadHistory(read func(*history.Reader) error) error {
+	if e.Consumed() < e.State.Graph.Visible() {
+		if err := e.CatchUp(); err != nil {
+			return err
+		}
+	}
+	return e.History.Read(read)
+}
+
+// Await returns once an event after seq is visible.
+func (e *Engine) Await(ctx context.Context, seq uint64) error {
+	for {
+		changed := e.changed.Load()
+		if changed == nil {
+			e.changed.CompareAndSwap(nil, new(make(chan struct{})))
+			continue
+		}
+		if e.State.Graph.Visible() > seq {
+			return nil
+		}
+		select {
+		case <-*changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-e.background.Done():
+			return history.ErrClosed
+		}
+	}
+}

@@ -1,0 +1,151 @@
+package history
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
+)
+
+// ErrClosed is the error of every call after Close.
+var ErrClosed = errors.New("the store is closed")
+
+// DamageError reports a history that cannot be trusted.
+type DamageError struct {
+	Path string
+	Err  error
+}
+
+func (e *DamageError) Error() string { return fmt.Sprintf("%s is damaged: %v", e.Path, e.Err) }
+func (e *DamageError) Unwrap() error { return e.Err }
+
+// Mode is how a history is opened.
+type Mode int
+
+const (
+	// ReadOnly changes no file. A damaged manifest can open as an older store and
+	// have its tables deleted, so a history is first opened this way and checked.
+	ReadOnly Mode = iota
+	ReadWrite
+	Create
+)
+
+// DB is an open history. One goroutine at a time may write to it.
+type DB struct {
+	dir     string
+	options *pebble.Options
+	fault   *fault
+	applied Applied
+
+	mu     sync.RWMutex // held for reading while Pebble is in use
+	pebble *pebble.DB
+}
+
+const (
+	tableSize    = 4 << 20 // small, so that an erasure rewrites little
+	memTableSize = 8 << 20
+	cacheSize    = 16 << 20
+)
+
+// Open opens the history in dir. fs is nil for the real disk.
+func Open(dir string, mode Mode, fs vfs.FS) (*DB, error) {
+	if fs == nil {
+		fs = vfs.Default
+	}
+	d := &DB{dir: dir, fault: &fault{raised: make(chan struct{})}}
+	d.options = &pebble.Options{
+		FS:                    errorfs.Wrap(fs, d.fault),
+		Logger:                d.fault,
+		EventListener:         d.fault.listener(),
+		DisableWAL:            true,
+		ReadOnly:              mode == ReadOnly,
+		ErrorIfNotExists:      mode != Create,
+		FormatMajorVersion:    pebble.FormatValueSeparation,
+		CacheSize:             cacheSize,
+		MemTableSize:          memTableSize,
+		L0StopWritesThreshold: 1 << 20, // the engine holds writers back itself, and can give up
+		DisableTableStats:     true,
+	}
+	d.options.MemTableStopWritesThreshold = 1 << 10
+	d.options.Experimental.ReadSamplingMultiplier = -1
+	d.options.Experimental.DisableIngestAsFlushable = func() bool { return true }
+	d.options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionFastest })
+	for level := range d.options.TargetFileSizes {
+		d.options.TargetFileSizes[level] = tableSize
+	}
+	d.options.EnsureDefaults()
+
+	var err error
+	if d.pebble, err = pebble.Open(dir, d.options); err != nil {
+		return nil, d.explain(err)
+	}
+	if mode == Create {
+		err = d.create()
+	} else {
+		err = d.Read(func(r *Reader) (err error) {
+			d.applied, err = r.Applied()
+			return err
+		})
+	}
+	if err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d, nil
+}
+
+func (d *DB) create() error {
+	if err := d.pebble.Set([]byte{spaceMeta}, d.applied.encode(), pebble.NoSync); err != nil {
+		return err
+	}
+	return d.Flush()
+}
+
+// Applied returns how much of the log the history holds, flushed or not. Only
+// the goroutine that writes may call it.
+func (d *DB) Applied() Applied { return d.applied }
+
+// Err returns the failure that has stopped the history from being written.
+func (d *DB) Err() error { return d.fault.err() }
+
+// Flush makes all that was written durable.
+func (d *DB) Flush() error {
+	if err := d.Err(); err != nil {
+		return err
+	}
+	flushed, err := d.pebble.AsyncFlush()
+	if err != nil {
+		return err
+	}
+	select { // Pebble retries a failed flush for ever
+	case <-flushed:
+	case <-d.fault.raised:
+	}
+	return d.Err()
+}
+
+// Close drops what has not been flushed.
+func (d *DB) Close() error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	db := d.pebble
+	if d.pebble = nil; db == nil {
+		return nil
+	}
+	return db.Close()
+}
+
+// explain tells damage from a failure of the disk.
+func (d *DB) explain(err error) error {
+	if info := pebble.ExtractDataCorruptionInfo(err); info != nil {
+		return &DamageError{info.Path, info.Details}
+	}
+	if pebble.IsCorruptionError(err) || errors.Is(err, pebble.ErrDBDoesNotExist) {
+		return d.damaged(err)
+	}
+	return err
+}
+
+func (d *DB) damaged(err error) error { return &DamageError{d.dir, err} }

@@ -1,0 +1,132 @@
+package history
+
+import (
+	"github.com/premise/premise/index"
+	"github.com/premise/premise/internal/codec"
+	"github.com/premise/premise/internal/commit"
+	"github.com/premise/premise/internal/state"
+)
+
+// Filed is one event under its topic.
+type Filed struct {
+	Seq uint64
+	// State and Num are the record's state and current version after the event.
+	// They mean nothing if the filing is Passive.
+	State   index.State
+	Num     uint32
+	Passive bool
+	// Text is the event's sealed text, or empty.
+	Text []byte
+}
+
+const passive = 0xff
+
+func (f *Filed) append(w *codec.Writer) {
+	if f.Passive {
+		w.Byte(passive)
+	} else {
+		w.Byte(byte(f.State))
+		w.Uint32(f.Num)
+	}
+	w.Raw(f.Text)
+}
+
+// decodeFiled aliases value.
+func (r *Reader) decodeFiled(seq uint64, value []byte) (Filed, error) {
+	in := codec.NewReader(value)
+	f := Filed{Seq: seq, State: index.State(in.Byte())}
+	if f.Passive = f.State == passive; !f.Passive {
+		f.Num = in.Uint32()
+		in.Require(f.State <= index.Absent)
+	}
+	f.Text = in.Raw(len(in.Rest()))
+	return f, r.decoded(&in)
+}
+
+// filingOf is an event's record with its filing; none if it was in a sweep.
+type filingOf struct {
+	head    *index.Head
+	filing  *state.Filing
+	passive bool
+}
+
+func (b *batch) recordFilings(put sink) error {
+	all := make([]ranked[filingOf], 0, b.after.Seq-b.before.Seq)
+	for _, unit := range b.units {
+		for i := range unit.Filings {
+			if f := &unit.Filings[i]; f.Head != nil {
+				all = append(all, ranked[filingOf]{f.Head.Record, f.Seq, filingOf{f.Head, f, f.Passive}})
+			}
+		}
+		for _, sweep := range unit.Sweeps {
+			for i, head := range sweep.Heads {
+				if head != nil {
+					all = append(all, ranked[filingOf]{head.Record, sweep.Seq + uint64(i), filingOf{head, nil, !sweep.Fatal}})
+				}
+			}
+		}
+	}
+	sortRanked(all)
+	var k key
+	var w codec.Writer
+	for _, f := range all {
+		filed := Filed{State: f.item.head.State(f.minor), Num: f.item.head.Num, Passive: f.item.passive}
+		if f.item.filing != nil {
+			filed.Text = f.item.filing.Text
+		}
+		k, w = k.in(spaceRecords).u32(f.major).u64(f.minor), w[:0]
+		filed.append(&w)
+		if err := put(k, w); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *batch) namedFilings(put sink) error {
+	rows := map[string][]byte{}
+	for _, unit := range b.units {
+		for i := range unit.Filings {
+			if f := &unit.Filings[i]; f.Name != "" {
+				var w codec.Writer
+				(&Filed{Passive: true, Text: f.Text}).append(&w)
+				rows[string(key{}.topic(state.Topic{Name: f.Name}).u64(f.Seq))] = w
+			}
+		}
+	}
+	return putSorted(put, rows)
+}
+
+// Filing returns the event at seq, which must be filed under the topic. Its
+// text is good until the reader next moves.
+func (r *Reader) Filing(topic state.Topic, seq uint64) (Filed, error) {
+	r.key = r.key.topic(topic).u64(seq)
+	value, found, err := r.get(r.key)
+	if !found {
+		return Filed{}, r.missing(err, errMissingEvent(seq))
+	}
+	return r.decodeFiled(seq, value)
+}
+
+// Filings visits a topic's events from a seq on, oldest first, until visit
+// returns false. visit must not move the reader.
+func (r *Reader) Filings(topic state.Topic, from uint64, visit func(Filed) bool) error {
+	r.key = r.key.topic(topic).u64(from)
+	return r.scan(r.key[:len(r.key)-8], r.key, func(k key, value []byte) (bool, error) {
+		filed, err := r.decodeFiled(k.lastU64(), value)
+		return err == nil && visit(filed), err
+	})
+}
+
+// Text returns the text of the event at seq, or nil if it has none any more.
+func (r *Reader) Text(topic state.Topic, seq uint64) (*commit.Text, error) {
+	filed, err := r.Filing(topic, seq)
+	if err != nil || len(filed.Text) == 0 {
+		return nil, err
+	}
+	text, err := commit.DecodeText(filed.Text)
+	if err != nil {
+		return nil, r.db.damaged(err)
+	}
+	return text, nil
+}

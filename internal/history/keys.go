@@ -1,0 +1,87 @@
+// Package history keeps in Pebble all that is not needed to answer a read: the
+// snapshot that a start loads, every commit, the text of every version, and
+// the audit's indexes. It follows the log, off the commit path.
+//
+//	key                       value
+//	c last-seq                unit's last seq, unit's time, entry without texts
+//	h record                  head
+//	m                         format, log position and progress
+//	n page                    refs and records of 1,024 versions
+//	o length name seq         filing of an event about a session, effect, key or token
+//	p field length term chunk bitmap of the events with that term, 65,536 seqs a chunk
+//	r record seq              filing: the record's state and version after the event, and its text
+//	s stream event            seq of an event; those after it follow on until the next key
+//	t table key               row of a table
+//	v version                 head of a replaced version, without text
+//	w time seq                times and last seqs of the units up to that one
+//	x topic                   mark of an erasure that is not yet scrubbed
+//
+// Numbers in keys are big-endian. Erasable text is only ever in the values of
+// h, o, r and t, and never in a key: keys linger in Pebble's manifest.
+package history
+
+import (
+	"encoding/binary"
+
+	"github.com/premise/premise/internal/commit"
+	"github.com/premise/premise/internal/state"
+)
+
+const (
+	spaceCommits  = 'c'
+	spaceHeads    = 'h'
+	spaceMeta     = 'm'
+	spacePages    = 'n'
+	spaceNamed    = 'o'
+	spacePostings = 'p'
+	spaceRecords  = 'r'
+	spaceStreams  = 's'
+	spaceTables   = 't'
+	spaceRetired  = 'v'
+	spaceTimes    = 'w'
+	spaceScrubs   = 'x'
+)
+
+// key builds a key, in a buffer that it may reuse.
+type key []byte
+
+func (k key) in(space byte) key { return append(k[:0], space) }
+func (k key) u32(n uint32) key  { return binary.BigEndian.AppendUint32(k, n) }
+func (k key) u64(n uint64) key  { return binary.BigEndian.AppendUint64(k, n) }
+func (k key) text(text string) key {
+	return append(binary.AppendUvarint(k, uint64(len(text))), text...)
+}
+func (k key) lastU64() uint64             { return binary.BigEndian.Uint64(k[len(k)-8:]) }
+func (k key) event(id commit.EventID) key { return k.in(spaceStreams).u64(uint64(id.Stream)).u64(id.N) }
+
+// topic is the prefix of a topic's filings.
+func (k key) topic(topic state.Topic) key {
+	if topic.Record != 0 {
+		return k.in(spaceRecords).u32(topic.Record)
+	}
+	return k.in(spaceNamed).text(topic.Name)
+}
+
+// Field is something that events are indexed by.
+type Field byte
+
+const (
+	ByKind Field = iota
+	ByLane
+	ByScope
+	ByProfile
+	BySource
+)
+
+// Term is a value of a field. A kind is its one byte, and a scope its token.
+type Term struct {
+	Field Field
+	Value string
+}
+
+// chunkBits makes a chunk of postings one roaring container.
+const chunkBits = 16
+
+func (k key) term(term Term) key {
+	return append(k.in(spacePostings), byte(term.Field)).text(term.Value)
+}

@@ -1,0 +1,89 @@
+package history
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/premise/premise/index"
+	"github.com/premise/premise/internal/codec"
+)
+
+// Reader sees the history as it was at one moment. It pins files, and so holds
+// up an erasure, for as long as it is open.
+type Reader struct {
+	db   *DB
+	iter *pebble.Iterator
+	key  key
+	last *Stored
+}
+
+// Read calls read with a reader. It must not call Read itself.
+func (d *DB) Read(read func(*Reader) error) (err error) {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	if d.pebble == nil {
+		return ErrClosed
+	}
+	iter, err := d.pebble.NewIter(nil)
+	if err != nil {
+		return d.explain(err)
+	}
+	defer func() { err = cmp.Or(err, d.explain(iter.Close())) }()
+	return read(&Reader{db: d, iter: iter, key: make(key, 0, 32)})
+}
+
+func (r *Reader) err() error { return r.db.explain(r.iter.Error()) }
+
+// get returns a value that is good until the reader next moves.
+func (r *Reader) get(k key) (value []byte, found bool, err error) {
+	if r.iter.SeekGE(k) && bytes.Equal(r.iter.Key(), k) {
+		return r.iter.Value(), true, nil
+	}
+	return nil, false, r.err()
+}
+
+// scan visits the keys from first on that have a prefix. visit must not move
+// the reader.
+func (r *Reader) scan(prefix, first key, visit func(k key, value []byte) (more bool, err error)) error {
+	for ok := r.iter.SeekGE(first); ok && bytes.HasPrefix(r.iter.Key(), prefix); ok = r.iter.Next() {
+		if more, err := visit(r.iter.Key(), r.iter.Value()); !more || err != nil {
+			return err
+		}
+	}
+	return r.err()
+}
+
+// missing explains why something that must exist was not found: by the read's
+// error if there was one, and otherwise as damage.
+func (r *Reader) missing(readErr, what error) error {
+	if readErr != nil {
+		return readErr
+	}
+	return r.db.damaged(what)
+}
+
+// decoded reports a value that was not read exactly to its end as damage.
+func (r *Reader) decoded(in *codec.Reader) error {
+	if err := in.Done(); err != nil {
+		return r.missing(r.err(), fmt.Errorf("key %x: %w", r.iter.Key(), err))
+	}
+	return nil
+}
+
+// Retired returns a replaced version, without its text or its record's notes.
+func (r *Reader) Retired(g *index.Graph, num uint32) (*index.Head, error) {
+	r.key = r.key.in(spaceRetired).u32(num)
+	value, found, err := r.get(r.key)
+	if !found {
+		return nil, r.missing(err, fmt.Errorf("version %d is missing", num))
+	}
+	head, err := new(headDecoder).decode(value)
+	if err != nil || head.Death() == nil {
+		return nil, r.db.damaged(fmt.Errorf("version %d: %w", num, codec.ErrMalformed))
+	}
+	head.Record = g.Owner(num)
+	return head, nil
+}

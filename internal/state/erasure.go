@@ -1,0 +1,83 @@
+package state
+
+import (
+	"slices"
+
+	"github.com/premise/premise/index"
+	"github.com/premise/premise/internal/commit"
+)
+
+// ScopeErasure stands against every version in a scope whose writer had not
+// seen it. A scope can be used again afterwards.
+type ScopeErasure struct {
+	Events commit.Seen
+	Reason string
+}
+
+func (tx *Txn) applyScopeErasure(e *commit.Event) {
+	erasure, _ := tx.scopeErasures.Get(e.Op.Scope)
+	tx.scopeErasures.Set(tx.Journal(), e.Op.Scope, ScopeErasure{erasure.Events.With(e.ID), e.Op.Reason})
+	tx.todo.rescan = true
+}
+
+// ScopeErasureOf returns the erasure that stands against something written in
+// a scope by a writer who had seen only some events.
+func (s *State) ScopeErasureOf(scope commit.Token, seen commit.Seen) (ScopeErasure, bool) {
+	if scope == (commit.Token{}) {
+		return ScopeErasure{}, false
+	}
+	erasure, _ := s.scopeErasures.Get(scope)
+	return erasure, slices.ContainsFunc(erasure.Events, func(id commit.EventID) bool { return !seen.Covers(id) })
+}
+
+// reviewScope erases a record if any version of it is in an erased scope.
+func (tx *Txn) reviewScope(head *index.Head) error {
+	if tx.scopeErasures.Len() == 0 || IsErased(head) {
+		return nil
+	}
+	var erasure ScopeErasure
+	due := false
+	consider := func(scope commit.Token, seen commit.Seen) {
+		if !due {
+			erasure, due = tx.ScopeErasureOf(scope, seen)
+		}
+	}
+	if head.Num != 0 {
+		consider(head.ScopeToken(), head.Lineage().Seen)
+	}
+	for _, rival := range head.Notes().Rivals {
+		consider(rival.Scope, rival.Seen)
+	}
+	for _, waiting := range head.Notes().Waiting {
+		consider(waiting.Op.Scope, waiting.Op.Version.Seen)
+	}
+	if !due {
+		return nil
+	}
+	op := tx.OpOn(head, commit.Erase)
+	op.Reason = erasure.Reason
+	return tx.Emit(op)
+}
+
+// dropText removes all erasable text from a head that is being built.
+func (tx *Txn) dropText(head *index.Head, notes *index.Notes) {
+	head.DropContent()
+	traits := head.Traits.Value()
+	traits.Scope = ""
+	head.Traits, head.Extra.Subject = tx.intern(traits), ""
+	if lineage := head.Extra.Lineage; lineage != nil {
+		head.Extra.Lineage = &index.Lineage{Seen: lineage.Seen, Authors: lineage.Authors}
+	}
+	notes.Properties, notes.Waiting = nil, slices.Clone(notes.Waiting)
+	for i := range notes.Marks { // withMark has just copied them
+		notes.Marks[i].Text = ""
+	}
+	for i := range notes.Waiting {
+		notes.Waiting[i].Op.Text = nil
+		tx.todo.wakeups = append(tx.todo.wakeups, head.Record)
+	}
+	tx.Scrub(Topic{Record: head.Record})
+}
+
+// Scrub has a topic's text removed from every file once the unit is durable.
+func (tx *Txn) Scrub(topic Topic) { tx.unit.Erased = append(tx.unit.Erased, topic) }

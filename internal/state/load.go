@@ -1,0 +1,46 @@
+package state
+
+import (
+	"github.com/premise/premise/index"
+	"github.com/premise/premise/internal/commit"
+)
+
+// LoadHead adds a record from a snapshot. Records come in order, and after all
+// versions have been numbered.
+func (s *State) LoadHead(head *index.Head) {
+	if notes := head.Details().Notes; notes != nil && head.Num != 0 {
+		s.judge(head, notes)
+	}
+	s.Graph.AddRecord(head)
+	s.Census.count(head, +1)
+	if head.Extra == nil {
+		return
+	}
+	s.loadClaim(head, head.Extra.Claim)
+	if awaitsExpiry(head) {
+		s.queueExpiry(head)
+	}
+	if notes := head.Extra.Notes; notes != nil {
+		for _, rival := range notes.Rivals {
+			s.loadClaim(head, rival.Claim)
+		}
+		for i := range notes.Waiting {
+			waiting := &notes.Waiting[i]
+			s.loadClaim(head, index.Claim{Subject: waiting.Op.Key, Stamp: waiting.Op.Version.Claim})
+			s.await(head.Record, waiting)
+		}
+	}
+}
+
+func (s *State) loadClaim(head *index.Head, claim index.Claim) {
+	if claim.Subject != (commit.Token{}) && s.outbids(head, claim) {
+		s.subjects[claim.Subject] = holder{claim.Stamp, head.Record}
+	}
+}
+
+// Loaded finishes the loading of a snapshot.
+func (s *State) Loaded(progress Progress) {
+	s.Progress = progress
+	s.Graph.Relink()
+	s.Graph.Publish(progress.Seq)
+}

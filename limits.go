@@ -1,0 +1,132 @@
+package premise
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/premise/premise/internal/commit"
+)
+
+// Limits, in bytes or items. Past one, a call is refused with [ErrTooLarge].
+// Depth and fanout have none.
+const (
+	MaxName       = commit.MaxName // an id, scope, subject, source or property
+	MaxContent    = commit.MaxContent
+	MaxReason     = 16 << 10
+	MaxCites      = commit.MaxCites
+	MaxProperties = 1000 // of one record, with its groups and connections
+	MaxLanes      = 1000
+	MaxBatch      = 10_000 // operations in a batch, ids in a check, items in a page
+	MaxRequest    = 16 << 20
+)
+
+const (
+	defaultPage = 100
+	sampleSize  = 10
+)
+
+// checkText checks text that may be empty.
+func checkText(field, text string, limit int) error {
+	if len(text) > limit {
+		return refuse(ErrTooLarge, "%s has %d bytes; shorten it to %d", field, len(text), limit).field(field)
+	}
+	if !utf8.ValidString(text) {
+		return refuse(ErrInvalid, "%s is not valid UTF-8; encode it as such", field).field(field)
+	}
+	return nil
+}
+
+// requireText checks text that must say something.
+func requireText(field, text string, limit int) error {
+	if err := checkText(field, text, limit); err != nil {
+		return err
+	}
+	if strings.TrimSpace(text) == "" {
+		return refuse(ErrInvalid, "%s is missing or blank; give one", field).field(field)
+	}
+	return nil
+}
+
+// checkName checks a name that may be left out.
+func checkName(field, name string) error {
+	if name == "" {
+		return nil
+	}
+	return requireName(field, name)
+}
+
+func requireName(field, name string) error {
+	if err := requireText(field, name, MaxName); err != nil {
+		return err
+	}
+	if strings.ContainsFunc(name, unicode.IsControl) {
+		return refuse(ErrInvalid, "%s %q holds a control character; use printable text", field, name).field(field)
+	}
+	return nil
+}
+
+func checkCount(field string, count, limit int) error {
+	if count > limit {
+		return refuse(ErrTooLarge, "%s has %d items; the limit is %d", field, count, limit).field(field)
+	}
+	return nil
+}
+
+// pageSize returns how many items a list may return.
+func pageSize(limit, byDefault int) (int, error) {
+	switch {
+	case limit < 0:
+		return 0, refuse(ErrInvalid, "limit is negative; give 1 or more, or leave it out").field("limit")
+	case limit > MaxBatch:
+		return 0, refuse(ErrTooLarge, "limit is over %d; take smaller pages, and follow next", MaxBatch).field("limit")
+	case limit == 0:
+		return byDefault, nil
+	default:
+		return limit, nil
+	}
+}
+
+// parseCursor reads a cursor that is a number. None is 0.
+func parseCursor(cursor string) (uint64, error) {
+	if cursor == "" {
+		return 0, nil
+	}
+	position, err := strconv.ParseUint(cursor, 10, 63)
+	if err != nil {
+		return 0, refuse(ErrInvalid, "cursor %.80q is not one that this operation gave; pass its last next, or none", cursor).field("cursor")
+	}
+	return position, nil
+}
+
+func formatCursor[N uint32 | uint64 | int](position N) string {
+	return strconv.FormatUint(uint64(position), 10)
+}
+
+var lastTime = time.Unix(0, math.MaxInt64)
+
+// nanos returns a time as the store keeps it. The zero time is 0, and any
+// other is clamped to the years 1970 to 2262.
+func nanos(t time.Time) int64 {
+	switch {
+	case t.IsZero():
+		return 0
+	case t.After(lastTime):
+		return math.MaxInt64
+	case t.Unix() < 0:
+		return 1
+	default:
+		return max(t.UnixNano(), 1)
+	}
+}
+
+// timeOf is the inverse of nanos.
+func timeOf(nanos int64) time.Time {
+	if nanos == 0 {
+		return time.Time{}
+	}
+	return time.Unix(0, nanos).UTC()
+}

@@ -1,0 +1,149 @@
+package premise
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/premise/premise/index"
+	"github.com/premise/premise/internal/catalog"
+	"github.com/premise/premise/internal/commit"
+)
+
+// ListOptions select records. Each that is set narrows the list.
+type ListOptions struct {
+	Lane string `json:"lane,omitzero"`
+	// State is Valid by default, or Stale if OpID is set.
+	State    State  `json:"state,omitzero"`
+	Property string `json:"property,omitzero"`
+	Group    string `json:"group,omitzero"`
+	// OpID selects the records whose version died of that operation.
+	OpID string `json:"op_id,omitzero"`
+	// Limit is 100 by default. Cursor is the Next of the page before.
+	Limit  int    `json:"limit,omitzero"`
+	Cursor string `json:"cursor,omitzero"`
+}
+
+// Page is part of a list. Next is set while more remain.
+type Page struct {
+	Records []Record `json:"records"`
+	Next    string   `json:"next,omitzero"`
+}
+
+// pageBytes ends a page early, so that a list of large records stays small.
+const pageBytes = 4 << 20
+
+// listCursor is where a list goes on. It carries the operation, so that the
+// cursor in a [Change] needs nothing beside it.
+type listCursor struct {
+	opID  string
+	after uint32
+}
+
+func (c listCursor) String() string {
+	return strings.TrimPrefix(c.opID+":"+formatCursor(c.after), ":")
+}
+
+func parseListCursor(text string) (listCursor, error) {
+	opID, position, hasOp := strings.Cut(text, ":")
+	if !hasOp {
+		opID, position = "", text
+	}
+	after, err := parseCursor(position)
+	return listCursor{opID, uint32(min(after, math.MaxUint32-1))}, err
+}
+
+func parseState(state State) (index.State, error) {
+	names := make([]string, index.Absent)
+	for s := range index.Absent {
+		if names[s] = s.String(); strings.EqualFold(names[s], string(state)) {
+			return s, nil
+		}
+	}
+	return 0, refuse(ErrInvalid, "state %.80q is unknown; use one of %s", state, strings.Join(names, ", ")).field("state")
+}
+
+// listing is a list request that has been checked.
+type listing struct {
+	lane       string
+	state      index.State
+	properties []catalog.Property
+	op         commit.EventID
+	cursor     listCursor
+	limit      int
+}
+
+func (v sight) parseListing(opts ListOptions) (l listing, err error) {
+	if l.cursor, err = parseListCursor(opts.Cursor); err != nil {
+		return l, err
+	}
+	byDefault := Valid
+	if l.cursor.opID = cmp.Or(opts.OpID, l.cursor.opID); l.cursor.opID != "" {
+		if l.op, err = v.operation(l.cursor.opID); err != nil {
+			return l, err
+		}
+		byDefault = Stale
+	}
+	if opts.Property != "" {
+		if err := checkProperty("property", opts.Property); err != nil {
+			return l, err
+		}
+		l.properties = append(l.properties, catalog.Property{Facet: commit.Labelled, Value: opts.Property})
+	}
+	if opts.Group != "" {
+		l.properties = append(l.properties, catalog.Property{Facet: commit.Group, Value: opts.Group})
+	}
+	var laneErr, stateErr error
+	l.lane, laneErr = v.laneFilter(opts.Lane)
+	l.state, stateErr = parseState(cmp.Or(opts.State, byDefault))
+	l.limit, err = pageSize(opts.Limit, defaultPage)
+	return l, cmp.Or(laneErr, stateErr, err)
+}
+
+func (l *listing) selects(head *index.Head) bool {
+	lacks := func(p catalog.Property) bool { return !slices.Contains(head.Properties(p.Facet), p.Value) }
+	return (l.lane == "" || head.Lane() == l.lane) && (l.cursor.opID == "" || diedOf(head, l.op)) && !slices.ContainsFunc(l.properties, lacks)
+}
+
+// List returns records in the order they were first written. Deleted, revoked
+// and erased ones come without their content.
+func (s *Store) List(ctx context.Context, opts ListOptions) (page Page, err error) {
+	err = s.read(ctx, func(v sight) error {
+		l, err := v.parseListing(opts)
+		if err != nil {
+			return err
+		}
+		if l.state == index.Valid {
+			page, err = v.list(&l)
+			return err
+		}
+		return v.withReader(func() (err error) {
+			page, err = v.list(&l)
+			return err
+		})
+	})
+	return page, err
+}
+
+func (v *sight) list(l *listing) (Page, error) {
+	page, size, last := Page{Records: []Record{}}, 0, l.cursor
+	candidates := v.catalog.Select(v.access, l.state, l.lane, l.properties...).Iterator()
+	for candidates.AdvanceIfNeeded(l.cursor.after + 1); candidates.HasNext(); {
+		head := v.graph.Head(candidates.Next())
+		if !sees(v.access, head) || !l.selects(head) || v.stateOf(head) != l.state {
+			continue
+		}
+		if len(page.Records) == l.limit || size > pageBytes {
+			page.Next = last.String()
+			break
+		}
+		record, err := v.describeRecord(head, l.state)
+		if err != nil {
+			return Page{}, err
+		}
+		page.Records, size, last.after = append(page.Records, record), size+len(record.Content), head.Record
+	}
+	return page, nil
+}
