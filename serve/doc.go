@@ -1,0 +1,9 @@
+// Package serve makes a store usable from other processes and languages.
+//
+// Its centre is one table of operations. Each has a name, a typed request and
+// reply, and a description, and each adapter (the socket, the command line,
+// MCP, HTTP) works from that table, so an operation is written only once.
+//
+// [Attach] gives a store that a program has opened its local socket, which
+// speaks the Redis protocol. [Run] opens a store and serves it until told to stop.
+package serve
