@@ -1,0 +1,93 @@
+package main
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/premise/premise"
+	"github.com/premise/premise/internal/wire"
+	"github.com/premise/premise/serve"
+)
+
+// Flags and arguments that several commands take.
+
+func guardFlags(cmd *cobra.Command, confirm, dryRun *bool) {
+	cmd.Flags().BoolVar(confirm, "confirm", false, "go ahead even if this is a bulk revocation")
+	dryRunFlag(cmd, dryRun)
+}
+
+func dryRunFlag(cmd *cobra.Command, dryRun *bool) {
+	cmd.Flags().BoolVarP(dryRun, "dry-run", "n", false, "say what would happen, and change nothing")
+}
+
+func pageFlags(cmd *cobra.Command, limit *int, cursor *string) {
+	cmd.Flags().IntVar(limit, "limit", 0, "the most to print")
+	cmd.Flags().StringVar(cursor, "cursor", "", "go on from an earlier page")
+}
+
+func reasonFlag(cmd *cobra.Command, reason *string) {
+	cmd.Flags().StringVarP(reason, "reason", "r", "", "why, for the audit trail (required)")
+	_ = cmd.MarkFlagRequired("reason") // fails only for a flag that does not exist
+}
+
+func sourceFlag(cmd *cobra.Command, source *string) {
+	cmd.Flags().StringVar(source, "source", "", "the tool or document that this comes from")
+}
+
+func (a *app) laneFlag(cmd *cobra.Command, lane *string, usage string) {
+	cmd.Flags().StringVarP(lane, "lane", "l", "", usage)
+	completeFlag(cmd, "lane", a.completeLanes)
+}
+
+// citeFlags leaves cites nil unless it is given. An id may hold a comma, so each needs its own flag.
+func (a *app) citeFlags(cmd *cobra.Command, cites *[]string, latest *bool) {
+	cmd.Flags().StringArrayVarP(cites, "cite", "c", nil, "the `id` or ref of a premise; repeat for each")
+	cmd.Flags().BoolVar(latest, "latest", false, "bind each cited id to its current version, even if it has changed")
+	completeFlag(cmd, "cite", a.completeIDs(premise.Valid))
+}
+
+func timeFlag(cmd *cobra.Command, t *time.Time, name, usage string) {
+	cmd.Flags().Func(name, usage, func(text string) (err error) {
+		*t, err = wire.ParseTime(text)
+		return err
+	})
+}
+
+func expiryFlag(cmd *cobra.Command, t *time.Time) {
+	timeFlag(cmd, t, "expires", "stop serving it at this `time` (RFC 3339, or a date)")
+}
+
+// openInput opens a file, or standard input for "-".
+func openInput(name string) (*os.File, error) {
+	if name == "-" {
+		return os.Stdin, nil
+	}
+	return os.Open(name)
+}
+
+// readInput returns all of a file, or of standard input for "-", that is no larger than a request.
+func readInput(name string) ([]byte, error) {
+	file, err := openInput(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, premise.MaxRequest+1))
+	if err != nil {
+		return nil, err
+	}
+	return bytes.TrimPrefix(data, []byte(wire.BOM)), serve.CheckSize(data)
+}
+
+// textArgument returns the argument itself, or standard input for "-".
+func textArgument(arg string) (string, error) {
+	if arg != "-" {
+		return arg, nil
+	}
+	data, err := readInput(arg)
+	return string(data), err
+}
