@@ -45,7 +45,7 @@ var replyGlossary = map[string]string{
 	"dry_run":      "True if nothing was changed because the request was a dry run.",
 	"hits":         "Valid records that match, best first.",
 	"invalidated":  "How many other records went stale through their citations.",
-	"next":         "Present while more remain: pass it as cursor.",
+	"next":         "Present while more remain: pass it as cursor. A change's next is a cursor for list.",
 	"op_id":        "Names the change in the audit trail. A call that changed nothing has none.",
 	"path":         "Ids from the record to the root cause.",
 	"premises":     "What the record cited, and what has become of each.",

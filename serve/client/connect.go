@@ -23,7 +23,7 @@ type Options struct {
 	// Server is the command line of a program that calls [serve.Run] on the same
 	// directory with Background set; see [BackgroundCommand]. Long-lived callers
 	// give one, so that they share the store. If it is nil, the client opens the
-	// store itself and keeps everyone else waiting until it is closed.
+	// store itself, and serves it only if it is still open after half of Wait.
 	Server []string
 
 	Wait   time.Duration // for an owner that does not serve; zero means [serve.DefaultWait]
@@ -66,6 +66,7 @@ type connection struct {
 	idle   []*remote
 	store  *premise.Store // set once this process is the owner
 	local  Client
+	server *serve.Server // set once it has been the owner for long
 	closed bool
 }
 
@@ -176,7 +177,19 @@ func (c *connection) own(store *premise.Store) (Client, error) {
 		return nil, errors.Join(err, store.Close())
 	}
 	c.store, c.local = store, Local(handle)
+	time.AfterFunc(c.opts.Wait/2, c.share)
 	return c.local, nil
+}
+
+// share serves the store before others give up waiting for it, as they would
+// behind a long import or an unanswered prompt. Doing so from the start would
+// cut off their streams whenever a brief command ends.
+func (c *connection) share() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.store != nil {
+		c.server, _ = serve.Attach(c.store) // without a socket, others are told who has the store
+	}
 }
 
 func (o Options) identity() serve.Identity {
@@ -217,6 +230,9 @@ func (c *connection) Close() error {
 	c.closed, c.store, c.local = true, nil, nil
 	if store == nil {
 		return nil
+	}
+	if c.server != nil {
+		return errors.Join(c.server.Close(), store.Close())
 	}
 	return store.Close()
 }

@@ -205,6 +205,21 @@ func TestABriefClientOpensTheStoreWhenItsServerLeaves(t *testing.T) {
 	}
 }
 
+func TestABriefClientThatStaysLongSharesTheStore(t *testing.T) {
+	dir := storeDir(t)
+	owner := connect(t, dir, client.Options{Profile: "agent", Wait: 20 * time.Millisecond})
+	other := connect(t, dir, client.Options{})
+	if profile := must(put(other, "a")).Record.Provenance.Profile; profile != "operator" {
+		t.Errorf("written as %s", profile)
+	}
+	if err := owner.Close(); err != nil {
+		t.Fatal(err)
+	}
+	if got := countValid(other); got != 1 {
+		t.Errorf("%d records", got)
+	}
+}
+
 func TestABackgroundServerLeavesWithItsDirectory(t *testing.T) {
 	dir := storeDir(t)
 	connect(t, dir, shared(dir))
