@@ -23,7 +23,11 @@ func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc
 	_ = cmd.RegisterFlagCompletionFunc(name, complete) // fails only for a flag that does not exist
 }
 
-func oneOf(words ...string) cobra.CompletionFunc {
+func oneOf[Word ~string](choices ...Word) cobra.CompletionFunc {
+	words := make([]string, len(choices))
+	for i, choice := range choices {
+		words[i] = string(choice)
+	}
 	return cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
 }
 
@@ -39,7 +43,7 @@ func firstArgument(complete cobra.CompletionFunc) cobra.CompletionFunc {
 
 // fromStore completes with names that it reads from the store, which it never creates.
 func (a *app) fromStore(cmd *cobra.Command, names func(context.Context) []string) ([]string, cobra.ShellCompDirective) {
-	if entries, _ := os.ReadDir(a.dir); len(entries) == 0 || refuseEmpty(cmd, "profile", "scope") != nil {
+	if entries, _ := os.ReadDir(a.dir); len(entries) == 0 || refuseEmpty(cmd) != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
 	ctx, cancel := context.WithTimeout(cmd.Context(), completionWait)

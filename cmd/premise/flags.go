@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"os"
+	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -50,6 +51,19 @@ func (a *app) citeFlags(cmd *cobra.Command, cites *[]string, latest *bool) {
 	completeFlag(cmd, "cite", a.completeIDs(premise.Valid))
 }
 
+// reciteFlags is citeFlags for a record that may have premises already.
+func (a *app) reciteFlags(cmd *cobra.Command, cites *[]string, latest *bool) {
+	a.citeFlags(cmd, cites, latest)
+	cmd.Flags().BoolFunc("no-cites", "remove all its premises", func(value string) error {
+		remove, err := strconv.ParseBool(value)
+		if remove {
+			*cites = []string{}
+		}
+		return err
+	})
+	cmd.MarkFlagsMutuallyExclusive("cite", "no-cites")
+}
+
 func timeFlag(cmd *cobra.Command, t *time.Time, name, usage string) {
 	cmd.Flags().Func(name, usage, func(text string) (err error) {
 		*t, err = wire.ParseTime(text)
@@ -90,4 +104,13 @@ func textArgument(arg string) (string, error) {
 	}
 	data, err := readInput(arg)
 	return string(data), err
+}
+
+// optionalText is textArgument for an argument that may be left out.
+func optionalText(args []string) (*string, error) {
+	if len(args) == 0 {
+		return nil, nil
+	}
+	text, err := textArgument(args[0])
+	return &text, err
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/adrg/xdg"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/premise/premise"
 	"github.com/premise/premise/serve/client"
@@ -104,7 +105,7 @@ func (a *app) prepare(cmd *cobra.Command) {
 	if run := cmd.RunE; run != nil {
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			a.started = true
-			if err := cmp.Or(refuseEmpty(cmd, "dir", "profile", "scope"), a.profiles.start()); err != nil {
+			if err := cmp.Or(refuseEmpty(cmd), a.profiles.start()); err != nil {
 				return err
 			}
 			return run(cmd, args)
@@ -115,12 +116,13 @@ func (a *app) prepare(cmd *cobra.Command) {
 	}
 }
 
-// refuseEmpty keeps an unset shell variable from meaning the default: every scope, or the operator.
-func refuseEmpty(cmd *cobra.Command, names ...string) error {
-	for _, name := range names {
-		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
-			return &premise.Error{Code: premise.ErrInvalid, Field: name, Message: "--" + name + " is empty; name one, or leave the flag out"}
+// refuseEmpty keeps an unset shell variable from meaning the default: every
+// scope, the operator, or no condition. A loop over pages may start with no cursor.
+func refuseEmpty(cmd *cobra.Command) (err error) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if flag.Value.Type() == "string" && flag.Value.String() == "" && flag.Name != "cursor" {
+			err = &premise.Error{Code: premise.ErrInvalid, Field: flag.Name, Message: "--" + flag.Name + " is empty; give it a value, or leave it out"}
 		}
-	}
-	return nil
+	})
+	return err
 }

@@ -38,6 +38,13 @@ func (a *app) printContent(content string) {
 	fmt.Fprint(a.out, content)
 }
 
+// printIndented prints stored text of several lines for a person.
+func (a *app) printIndented(indent, text string) {
+	for line := range strings.Lines(safeText(text)) {
+		fmt.Fprintln(a.out, indent+strings.TrimSuffix(line, "\n"))
+	}
+}
+
 // printJSON prints a JSON value: on one line, or indented for a terminal.
 func (a *app) printJSON(value jsontext.Value) {
 	if isTerminal(os.Stdout) {
@@ -123,6 +130,12 @@ func clip(s string, width int) string {
 		}
 	}
 	return s
+}
+
+// excerpt returns the start of a text, as one line for a table.
+func excerpt(text string) string {
+	const width = 200
+	return strings.Join(strings.Fields(clip(text, width)), " ")
 }
 
 func plural(n int, noun string) string {

@@ -28,7 +28,7 @@ func serveCommand(a *app) *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	cmd.Flags().StringVar((*string)(&config.Store.Placement), "placement", string(premise.Eager), "what reads trust: eager or resolve")
-	completeFlag(cmd, "placement", oneOf(string(premise.Eager), string(premise.Resolve)))
+	completeFlag(cmd, "placement", oneOf(premise.Eager, premise.Resolve))
 	cmd.Flags().BoolVar(&config.Background, "background", false, "leave when no client needs the store")
 	cmd.Flags().Lookup("background").Hidden = true
 	var options []func(*serve.Config) error

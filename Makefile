@@ -1,0 +1,38 @@
+BUILD     := CGO_ENABLED=0 go build -trimpath
+MODULES   := . $(patsubst %/go.mod,%,$(wildcard */go.mod))
+PLATFORMS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
+
+.PHONY: build demo test lint bench dist clean
+
+build:
+	$(BUILD) -o bin/premise ./cmd/premise
+
+demo: build
+	@sh examples/demo.sh
+
+test:
+	go test ./...
+
+lint:
+	for module in $(MODULES); do (cd $$module && golangci-lint run --allow-parallel-runners ./...) || exit; done
+
+bench:
+	cd bench && go run . $(ARGS)
+
+dist: build
+	rm -rf dist
+	set -e; version=$$(bin/premise version | cut -d' ' -f2 | tr -d '()'); \
+	for platform in $(PLATFORMS); do \
+		name=premise_$${version}_$$platform; \
+		GOOS=$${platform%_*} GOARCH=$${platform#*_} $(BUILD) -ldflags='-s -w' -o dist/$$name/premise ./cmd/premise; \
+		cp README.md CHANGELOG.md LICENSE examples/memory.jsonl dist/$$name; \
+		cp -R docs dist/$$name; \
+		tar -C dist -czf dist/$$name.tar.gz $$name; \
+		rm -r dist/$$name; \
+	done
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz > SHA256SUMS
+
+clean:
+	rm -rf bin dist
+
+-include $(wildcard */*.mk)
