@@ -126,6 +126,11 @@ func (g *Graph) Dependents(num uint32, buffer *[]uint32) []uint32 {
 	return list
 }
 
+// RecordDependents is Dependents for all the versions of a record.
+func (g *Graph) RecordDependents(record uint32, buffer *[]uint32) []uint32 {
+	return g.reverse.list(record, buffer)
+}
+
 // HasEdge reports whether the reverse index lists dependent under premise.
 func (g *Graph) HasEdge(premise, dependent uint32) bool {
 	if set := g.reverse.sets.at(g.Owner(premise)); set[0] == spilled && g.reverse.spills[set[1]].hub != nil {

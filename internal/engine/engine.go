@@ -75,6 +75,7 @@ type Engine struct {
 	follower   follower
 	reconciler reconciler
 	rearm      chan struct{}
+	scrubbing  chan struct{} // a lock that a context can give up on
 
 	background context.Context
 	stop       context.CancelFunc

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"math"
 	"runtime"
 	"slices"
 	"sync"
@@ -24,6 +25,7 @@ const (
 	maxBacklog = 128 << 20
 	// releaseSteps is how much is freed between chances for writers to run.
 	releaseSteps = 1024
+	never        = math.MaxInt
 )
 
 // follower is the state of the history's one writer.
@@ -35,6 +37,7 @@ type follower struct {
 	consumed atomic.Uint64
 	backlog  atomic.Int64
 	wake     chan struct{}
+	erased   chan struct{} // there is text to scrub
 }
 
 // backlogOf estimates a unit's memory. One huge unit is capped, so that the
@@ -87,8 +90,8 @@ func (e *Engine) following(snapshotAt int) error {
 		return history.ErrClosed
 	}
 	err := e.file()
-	if position := e.History.Applied().Position; err == nil && f.since >= snapshotAt && position > f.snapshot {
-		if err = e.History.Flush(); err == nil {
+	if position := e.History.Applied().Position; err == nil && f.since >= snapshotAt {
+		if err = e.History.Flush(); err == nil && position > f.snapshot {
 			f.snapshot, f.since = position, 0
 			err = e.log.Trim(position)
 		}
@@ -123,6 +126,9 @@ func (e *Engine) file() error {
 		return err
 	}
 	e.follower.consumed.Store(last.seq)
+	if slices.ContainsFunc(units, func(unit *state.Unit) bool { return len(unit.Erased) > 0 }) {
+		signal(e.follower.erased)
+	}
 	e.release(units)
 	return nil
 }

@@ -31,8 +31,8 @@ func Open(config Config) (_ *Engine, err error) {
 	if config.Logger == nil {
 		config.Logger = slog.New(slog.DiscardHandler)
 	}
-	e := &Engine{config: config, rearm: make(chan struct{}, 1)}
-	e.follower.wake = make(chan struct{}, 1)
+	e := &Engine{config: config, rearm: make(chan struct{}, 1), scrubbing: make(chan struct{}, 1)}
+	e.follower.wake, e.follower.erased = make(chan struct{}, 1), make(chan struct{}, 1)
 	if err := e.disk().MkdirAll(config.Dir); err != nil {
 		return nil, err
 	}
@@ -47,7 +47,11 @@ func Open(config Config) (_ *Engine, err error) {
 	}
 	e.useResolver(config.Resolve)
 	e.background, e.stop = context.WithCancel(context.Background())
+	if err := e.finishErasures(); err != nil {
+		return nil, errors.Join(err, e.Close())
+	}
 	e.Go(e.follow)
+	e.Go(e.scrubOften)
 	e.Go(e.keepTime)
 	e.Go(e.reconcileOften)
 	return e, nil

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -39,6 +40,7 @@ type DB struct {
 	options *pebble.Options
 	fault   *fault
 	applied Applied
+	bounds  atomic.Pointer[[]key] // where tables must end, during a scrub
 
 	mu     sync.RWMutex // held for reading while Pebble is in use
 	pebble *pebble.DB
@@ -66,10 +68,12 @@ func Open(dir string, mode Mode, fs vfs.FS) (*DB, error) {
 		FormatMajorVersion:    pebble.FormatValueSeparation,
 		CacheSize:             cacheSize,
 		MemTableSize:          memTableSize,
-		L0StopWritesThreshold: 1 << 20, // the engine holds writers back itself, and can give up
+		L0StopWritesThreshold: 1 << 20,       // the engine holds writers back itself, and can give up
+		LBaseMaxBytes:         4 * tableSize, // each flush spans the key space, and so is merged with all of this level
 		DisableTableStats:     true,
 	}
 	d.options.MemTableStopWritesThreshold = 1 << 10
+	d.options.Experimental.SpanPolicyFunc = d.nextBound
 	d.options.Experimental.ReadSamplingMultiplier = -1
 	d.options.Experimental.DisableIngestAsFlushable = func() bool { return true }
 	d.options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionFastest })
@@ -124,6 +128,16 @@ func (d *DB) Flush() error {
 	case <-d.fault.raised:
 	}
 	return d.Err()
+}
+
+// using keeps Pebble open while use runs.
+func (d *DB) using(use func(*pebble.DB) error) error {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	if d.pebble == nil {
+		return ErrClosed
+	}
+	return use(d.pebble)
 }
 
 // Close drops what has not been flushed.

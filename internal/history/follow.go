@@ -40,7 +40,7 @@ func (d *DB) Append(g *index.Graph, units []*state.Unit, position wal.Position) 
 	}
 	b := &batch{graph: g, units: units, before: d.applied, after: Applied{position, units[len(units)-1].Progress}}
 	sections := []section{ // the slowest first
-		b.recordFilings, b.heads, b.commits, b.retired, b.pages, b.namedFilings,
+		b.recordFilings, b.heads, b.commits, b.deadEdges, b.retired, b.pages, b.namedFilings,
 		func(put sink) error { return b.postings(d, put) },
 		b.streams, b.times, b.tables, b.scrubs, b.meta,
 	}

@@ -4,6 +4,7 @@
 //
 //	key                       value
 //	c last-seq                unit's last seq, unit's time, entry without texts
+//	d record version version  dead versions that cite that version of the record: the first, then deltas
 //	h record                  head
 //	m                         format, log position and progress
 //	n page                    refs and records of 1,024 versions
@@ -14,7 +15,7 @@
 //	t table key               row of a table
 //	v version                 head of a replaced version, without text
 //	w time seq                times and last seqs of the units up to that one
-//	x topic                   mark of an erasure that is not yet scrubbed
+//	x topic                   seq of an erasure that is not yet scrubbed
 //
 // Numbers in keys are big-endian. Erasable text is only ever in the values of
 // h, o, r and t, and never in a key: keys linger in Pebble's manifest.
@@ -28,18 +29,19 @@ import (
 )
 
 const (
-	spaceCommits  = 'c'
-	spaceHeads    = 'h'
-	spaceMeta     = 'm'
-	spacePages    = 'n'
-	spaceNamed    = 'o'
-	spacePostings = 'p'
-	spaceRecords  = 'r'
-	spaceStreams  = 's'
-	spaceTables   = 't'
-	spaceRetired  = 'v'
-	spaceTimes    = 'w'
-	spaceScrubs   = 'x'
+	spaceCommits   = 'c'
+	spaceDeadEdges = 'd'
+	spaceHeads     = 'h'
+	spaceMeta      = 'm'
+	spacePages     = 'n'
+	spaceNamed     = 'o'
+	spacePostings  = 'p'
+	spaceRecords   = 'r'
+	spaceStreams   = 's'
+	spaceTables    = 't'
+	spaceRetired   = 'v'
+	spaceTimes     = 'w'
+	spaceScrubs    = 'x'
 )
 
 // key builds a key, in a buffer that it may reuse.

@@ -132,17 +132,6 @@ func (b *batch) tables(put sink) error {
 	return putSorted(put, rows)
 }
 
-// scrubs marks each erasure, so that one cut short by a crash is finished.
-func (b *batch) scrubs(put sink) error {
-	rows := map[string][]byte{}
-	for _, unit := range b.units {
-		for _, topic := range unit.Erased {
-			rows[string(spaceScrubs)+string(key{}.topic(topic))] = []byte{}
-		}
-	}
-	return putSorted(put, rows)
-}
-
 func putSorted(put sink, rows map[string][]byte) error {
 	for _, k := range slices.Sorted(maps.Keys(rows)) {
 		if err := put([]byte(k), rows[k]); err != nil {

@@ -129,6 +129,26 @@ func (u *Unit) Changed() iter.Seq[*index.Head] {
 	}
 }
 
+// Died yields every version that died in the unit, or was born dead.
+func (u *Unit) Died() iter.Seq[*index.Head] {
+	return func(yield func(*index.Head) bool) {
+		for _, step := range u.steps {
+			var dead []*index.Head
+			switch {
+			case step.action == swept:
+				dead = u.Sweeps[step.sweep].Heads
+			case step.action == killed, step.action == addedVersion && step.head.DeathAt(step.head.Since) != nil:
+				dead = []*index.Head{step.head}
+			}
+			for _, head := range dead {
+				if !yield(head) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // Undo takes back the latest unit, which must not have been published.
 func (s *State) Undo(u *Unit) {
 	for _, step := range slices.Backward(u.steps) {

@@ -1,0 +1,235 @@
+package history
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/premise/premise/internal/codec"
+)
+
+// Scrubbing removes the text of erased topics in steps, each of which can be
+// repeated after a crash, since the marks go last:
+//
+//  1. Strip overwrites the topics' filings.
+//  2. The caller flushes, and purges the log.
+//  3. Rewrite compacts away the old values, and waits for their files to go.
+//  4. Unmark removes the marks.
+type Scrubbing struct {
+	db    *DB
+	marks []scrubMark
+}
+
+// scrubMark says that a topic's events up to a seq are to lose their text.
+type scrubMark struct {
+	topic key
+	seq   uint64
+}
+
+func (m scrubMark) key() key { return append(key{spaceScrubs}, m.topic...) }
+
+// scrubs marks each erasure, so that one cut short by a crash is finished.
+func (b *batch) scrubs(put sink) error {
+	rows := map[string][]byte{}
+	for _, unit := range b.units {
+		for _, topic := range unit.Erased {
+			rows[string(scrubMark{topic: key{}.topic(topic)}.key())] = key{}.u64(unit.Progress.Seq)
+		}
+	}
+	return putSorted(put, rows)
+}
+
+// Unscrubbed returns the erasures that are not finished, or nil.
+func (d *DB) Unscrubbed() (*Scrubbing, error) {
+	s := &Scrubbing{db: d}
+	err := d.Read(func(r *Reader) error {
+		return r.scan(key{spaceScrubs}, key{spaceScrubs}, func(k key, value []byte) (bool, error) {
+			in := codec.NewReader(value)
+			s.marks = append(s.marks, scrubMark{bytes.Clone(k[1:]), in.Fixed64()})
+			in.Require(len(k) > 2)
+			return true, r.decoded(&in)
+		})
+	})
+	if err != nil || len(s.marks) == 0 {
+		return nil, err
+	}
+	return s, nil
+}
+
+// edit commits the batch that change fills, while it reads the history.
+func (d *DB) edit(change func(*Reader, *pebble.Batch) error) error {
+	return d.Read(func(r *Reader) error {
+		batch := d.pebble.NewBatch()
+		defer batch.Close()
+		if err := errors.Join(d.Err(), change(r, batch)); err != nil {
+			return err
+		}
+		return batch.Commit(pebble.NoSync)
+	})
+}
+
+// Strip is the first step. It may run beside Append, which only adds filings.
+func (s *Scrubbing) Strip() error {
+	return s.db.edit(func(r *Reader, batch *pebble.Batch) error {
+		for _, mark := range s.marks {
+			err := r.scan(mark.topic, mark.topic, func(k key, value []byte) (bool, error) {
+				filed, err := r.decodeFiled(k.lastU64(), value)
+				if err != nil || filed.Seq > mark.seq || len(filed.Text) == 0 {
+					return true, err
+				}
+				return true, batch.Set(k, value[:len(value)-len(filed.Text)], nil)
+			})
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// span is the keys from start up to end.
+type span struct{ start, end key }
+
+// prefixed returns the span of the keys with a prefix. None of ours goes on
+// with nine bytes of 0xff.
+func prefixed(prefix key) span {
+	return span{prefix, append(slices.Clip(prefix), bytes.Repeat([]byte{0xff}, 9)...)}
+}
+
+// Past this many topics, one compaction of all between them is cheaper.
+const manyTopics = 16
+
+// spans lists, in order, the keys whose old values may hold the text.
+func (s *Scrubbing) spans() []span {
+	var spans []span
+	for _, mark := range s.marks {
+		holder := key{spaceTables}
+		if mark.topic[0] == spaceRecords {
+			holder = append(key{spaceHeads}, mark.topic[1:]...)
+		}
+		spans = append(spans, prefixed(mark.topic), prefixed(holder))
+	}
+	slices.SortFunc(spans, func(a, b span) int { return bytes.Compare(a.start, b.start) })
+	merged := spans[:1]
+	for _, next := range spans[1:] {
+		last := &merged[len(merged)-1]
+		if bytes.Equal(last.start, next.start) || len(s.marks) > manyTopics && last.start[0] == next.start[0] {
+			last.end = next.end
+		} else {
+			merged = append(merged, next)
+		}
+	}
+	return merged
+}
+
+// Isolate has new tables end where the text's keys begin and end, until the
+// function that it returns is called. Otherwise a table that spans the whole
+// key space would drag all below it into each compaction.
+func (s *Scrubbing) Isolate() (done func()) {
+	var bounds []key
+	for _, span := range s.spans() {
+		bounds = append(bounds, span.start, span.end)
+	}
+	s.db.bounds.Store(&bounds)
+	return func() { s.db.bounds.Store(nil) }
+}
+
+// nextBound is Pebble's SpanPolicyFunc.
+func (d *DB) nextBound(start []byte) (policy pebble.SpanPolicy, end []byte, err error) {
+	if bounds := d.bounds.Load(); bounds != nil {
+		if i := slices.IndexFunc(*bounds, func(bound key) bool { return bytes.Compare(bound, start) > 0 }); i >= 0 {
+			end = (*bounds)[i]
+		}
+	}
+	return policy, end, nil
+}
+
+// Rewrite is the third step. It waits for readers that still see the old files.
+func (s *Scrubbing) Rewrite(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		select {
+		case <-s.db.fault.raised:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	err := s.db.using(func(db *pebble.DB) error {
+		for _, span := range s.spans() {
+			if err := db.Compact(ctx, span.start, span.end, false); err != nil {
+				return s.db.explain(err)
+			}
+		}
+		return s.db.awaitRemovals(ctx, db)
+	})
+	if fault := s.db.Err(); fault != nil {
+		return fault
+	}
+	return err
+}
+
+// awaitRemovals returns once every table that is now on disk is either in use
+// or durably gone.
+func (d *DB) awaitRemovals(ctx context.Context, db *pebble.DB) error {
+	fs := d.options.FS
+	doubtful, err := fs.List(d.dir)
+	for pause := 100 * time.Microsecond; err == nil; pause = min(2*pause, 50*time.Millisecond) {
+		if doubtful, err = d.unused(db, doubtful); len(doubtful) == 0 {
+			break
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+	if err != nil {
+		return err
+	}
+	dir, err := fs.OpenDir(d.dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// unused returns those of some files that are tables, still exist, and are no
+// part of the database.
+func (d *DB) unused(db *pebble.DB, names []string) ([]string, error) {
+	levels, err := db.SSTables()
+	if err != nil {
+		return nil, err
+	}
+	existing, err := d.options.FS.List(d.dir)
+	unused := map[string]bool{}
+	for _, name := range existing {
+		unused[name] = strings.HasSuffix(name, ".sst")
+	}
+	for _, table := range slices.Concat(levels...) {
+		delete(unused, table.BackingSSTNum.String()+".sst")
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return !unused[name] }), err
+}
+
+// Unmark is the last step. It must not run beside Append, and spares a mark
+// that has been renewed meanwhile.
+func (s *Scrubbing) Unmark() error {
+	return s.db.edit(func(r *Reader, batch *pebble.Batch) error {
+		for _, mark := range s.marks {
+			seq, _, err := r.get(mark.key())
+			if err == nil && bytes.Equal(seq, key{}.u64(mark.seq)) {
+				err = batch.Delete(mark.key(), nil)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
