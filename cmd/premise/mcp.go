@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -13,6 +14,9 @@ import (
 )
 
 func init() { register(groupAgents, mcpCommand) }
+
+// mcpGCPercent suits a small heap through which the SDK passes 64 KiB a call.
+const mcpGCPercent = 400
 
 func mcpCommand(a *app) *cobra.Command {
 	return &cobra.Command{
@@ -25,6 +29,9 @@ func mcpCommand(a *app) *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			a.profile = cmp.Or(a.profile, policy.Agent)
 			a.json = false // standard output is the protocol's, also for a failure
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(mcpGCPercent)
+			}
 			a.share()
 			store, err := a.connect(cmd.Context())
 			if err != nil {

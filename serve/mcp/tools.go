@@ -67,6 +67,7 @@ var tools = []*tool{
 		fields:      map[string]string{"cites": citesRead + " They replace the old ones; leave this out to keep those."},
 	},
 	{Operation: serve.Forget.Operation, title: "Forget a record", idempotent: true},
+	{Operation: serve.Correct.Operation, title: "Correct a false record"},
 	{Operation: serve.Undelete.Operation, title: "Undo a forget", idempotent: true},
 	{Operation: serve.Readmit.Operation, title: "Repair a stale record", idempotent: true},
 	{Operation: serve.Explain.Operation, title: "Explain a refusal", single: true, cursor: true, arrange: changedPremisesFirst},

@@ -129,3 +129,14 @@ func TestAnImportedMemoryFileCanBeSearched(t *testing.T) {
 		})
 	}
 }
+
+func TestACorrectionReachesTheReader(t *testing.T) {
+	a := connect(t, open(t))
+	a.call("put", `{"id":"limit","content":"The limit is 5"}`)
+	a.call("put", `{"id":"plan","content":"Send 5","cites":["limit"]}`)
+	text := strings.Repeat("It was always 3. ", 100)
+	a.call("correct", fmt.Sprintf(`{"id":"limit","text":%q}`, text)).has("invalidated", "1")
+	refusal := a.refused(premise.ErrCorrected, "get", `{"id":"limit"}`).has("correction.text", text)
+	a.call("correct", fmt.Sprintf(`{"id":"limit","retract":%q}`, refusal.at("correction.id")))
+	a.call("put", `{"content":"Send 4","cites":["limit"]}`)
+}
