@@ -149,17 +149,23 @@ type Selector struct {
 	Subject string `json:"subject,omitzero"`
 	// Lane is the subject's; by default, facts.
 	Lane string `json:"lane,omitzero"`
+	AsOf Moment `json:"as_of,omitzero"`
 }
 
-// Lookup is [Store.Get] with the whole record, and by subject too. A caller
-// bound to a scope gets that scope's holder, or else the unscoped one.
+// Lookup is [Store.Get] with the whole record, by subject too, and as of any
+// moment. A caller bound to a scope gets that scope's holder, or else the unscoped one.
 func (s *Store) Lookup(ctx context.Context, selector Selector) (record Record, err error) {
 	switch {
 	case (selector.ID == "") == (selector.Subject == ""), selector.ID != "" && selector.Lane != "":
 		return record, refuse(ErrInvalid, "give either id, or subject and optionally lane").field("id")
+	case !selector.AsOf.IsZero():
+		return s.lookupThen(ctx, selector)
 	case selector.Subject != "":
 		err = s.read(ctx, func(v sight) error {
-			head, err := v.holder(selector)
+			head, err := v.holder(selector, func(subject commit.Token) (*index.Head, error) {
+				head, _ := v.engine.State.Holder(subject)
+				return head, nil
+			})
 			if err == nil {
 				record, err = v.serve(head)
 			}
@@ -178,15 +184,15 @@ func (s *Store) Lookup(ctx context.Context, selector Selector) (record Record, e
 }
 
 // holder returns the last record that was put with a subject.
-func (v sight) holder(selector Selector) (*index.Head, error) {
+func (v sight) holder(selector Selector, holderOf func(subject commit.Token) (*index.Head, error)) (*index.Head, error) {
 	lane, err := v.lane(cmp.Or(selector.Lane, policy.DefaultLane))
 	if err = cmp.Or(err, requireName("subject", selector.Subject)); err != nil {
 		return nil, err
 	}
 	for _, scope := range []string{v.caller.Scope, ""} {
-		head, _ := v.engine.State.Holder(v.engine.State.Tokens.Subject(lane, scope, selector.Subject))
-		if head != nil && head.Num != 0 && sees(v.access, head) {
-			return head, nil
+		head, err := holderOf(v.engine.State.Tokens.Subject(lane, scope, selector.Subject))
+		if err != nil || head != nil && head.Num != 0 && sees(v.access, head) {
+			return head, err
 		}
 	}
 	return nil, refuse(ErrNotFound, "no record has that subject in lane %s; put one, or search", lane)

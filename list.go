@@ -21,6 +21,7 @@ type ListOptions struct {
 	Group    string `json:"group,omitzero"`
 	// OpID selects the records whose version died of that operation.
 	OpID string `json:"op_id,omitzero"`
+	AsOf Moment `json:"as_of,omitzero"`
 	// Limit is 100 by default. Cursor is the Next of the page before.
 	Limit  int    `json:"limit,omitzero"`
 	Cursor string `json:"cursor,omitzero"`
@@ -110,6 +111,9 @@ func (l *listing) selects(head *index.Head) bool {
 // List returns records in the order they were first written. Deleted, revoked
 // and erased ones come without their content.
 func (s *Store) List(ctx context.Context, opts ListOptions) (page Page, err error) {
+	if !opts.AsOf.IsZero() {
+		return s.listThen(ctx, opts)
+	}
 	err = s.read(ctx, func(v sight) error {
 		l, err := v.parseListing(opts)
 		if err != nil {
@@ -128,22 +132,44 @@ func (s *Store) List(ctx context.Context, opts ListOptions) (page Page, err erro
 }
 
 func (v *sight) list(l *listing) (Page, error) {
-	page, size, last := Page{Records: []Record{}}, 0, l.cursor
+	page := l.newPage()
 	candidates := v.catalog.Select(v.access, l.state, l.lane, l.properties...).Iterator()
 	for candidates.AdvanceIfNeeded(l.cursor.after + 1); candidates.HasNext(); {
 		head := v.graph.Head(candidates.Next())
 		if !sees(v.access, head) || !l.selects(head) || v.stateOf(head) != l.state {
 			continue
 		}
-		if len(page.Records) == l.limit || size > pageBytes {
-			page.Next = last.String()
+		if page.closeIfFull() {
 			break
 		}
 		record, err := v.describeRecord(head, l.state)
 		if err != nil {
 			return Page{}, err
 		}
-		page.Records, size, last.after = append(page.Records, record), size+len(record.Content), head.Record
+		page.add(head, record)
 	}
-	return page, nil
+	return page.Page, nil
+}
+
+// filling is a page on its way to being full.
+type filling struct {
+	Page
+	limit, size int
+	last        listCursor
+}
+
+func (l *listing) newPage() filling {
+	return filling{Page: Page{Records: []Record{}}, limit: l.limit, last: l.cursor}
+}
+
+// closeIfFull is called once there is known to be another record.
+func (f *filling) closeIfFull() bool {
+	if len(f.Records) == f.limit || f.size > pageBytes {
+		f.Next = f.last.String()
+	}
+	return f.Next != ""
+}
+
+func (f *filling) add(head *index.Head, record Record) {
+	f.Records, f.size, f.last.after = append(f.Records, record), f.size+len(record.Content), head.Record
 }

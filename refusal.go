@@ -94,10 +94,14 @@ func (s *Store) describe(access *policy.Access, head *index.Head, current index.
 		root = closure.FirstToExpire(s.graph, head, seq)
 	}
 	if root != nil && root.Details().ExpiresAt != 0 && root.Details().ExpiresAt <= s.engine.Now() {
-		cause := &commit.Cause{Kind: commit.Expire, ID: root.ID(), Lane: root.Lane(), Scope: root.ScopeToken(), Time: root.Details().ExpiresAt}
-		err.Cause = publicCause(cause, access.Sees)
+		err.Cause = publicCause(expiryOf(root), access.Sees)
 	}
 	return err.worded()
+}
+
+// expiryOf is the cause for a version's expiry while that is not yet logged.
+func expiryOf(head *index.Head) *commit.Cause {
+	return &commit.Cause{Kind: commit.Expire, ID: head.ID(), Lane: head.Lane(), Scope: head.ScopeToken(), Time: head.Details().ExpiresAt}
 }
 
 func describeLogged(head *index.Head, seq uint64, sees func(lane string, scope commit.Token) bool) *Error {

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/premise/premise/internal/audit"
 	"github.com/premise/premise/internal/catalog"
 	"github.com/premise/premise/internal/engine"
 	"github.com/premise/premise/internal/policy"
@@ -52,6 +53,7 @@ type shared struct {
 	validators []Validator
 	catalog    *catalog.Catalog
 	words      *catalog.Words
+	trail      *audit.Trail
 }
 
 // Open opens the store in dir, creating it if need be, as the operator profile.
@@ -82,7 +84,7 @@ func (o *Options) config(dir string) (engine.Config, error) {
 
 func newStore(e *engine.Engine, opts *Options) *Store {
 	return &Store{
-		shared: &shared{engine: e, validators: opts.Validators, catalog: catalog.New(e.State), words: catalog.NewWords(e)},
+		shared: &shared{engine: e, validators: opts.Validators, catalog: catalog.New(e.State), words: catalog.NewWords(e), trail: audit.New(e)},
 		graph:  e.State.Graph,
 		handle: handle{caller: Caller{Profile: policy.Operator, Principal: cmp.Or(opts.Principal, osUser())}},
 	}

@@ -45,6 +45,7 @@ var replyGlossary = map[string]string{
 	"dry_run":      "True if nothing was changed because the request was a dry run.",
 	"hits":         "Valid records that match, best first.",
 	"invalidated":  "How many other records went stale through their citations.",
+	"last_seq":     "How far the feed has got: pass it as since_seq.",
 	"next":         "Present while more remain: pass it as cursor. A change's next is a cursor for list.",
 	"op_id":        "Names the change in the audit trail. A call that changed nothing has none.",
 	"path":         "Ids from the record to the root cause.",

@@ -43,10 +43,12 @@ func ErrorSchema() *jsonschema.Schema {
 
 // typeSchemas has the types whose JSON does not follow from their Go form.
 var typeSchemas = map[reflect.Type]*jsonschema.Schema{
-	reflect.TypeFor[time.Time]():      {Type: "string"},
-	reflect.TypeFor[Expiry]():         {AnyOf: []*jsonschema.Schema{{Type: "string"}, {Type: "null"}}},
-	reflect.TypeFor[[]byte]():         {Type: "string", ContentEncoding: "base64"},
-	reflect.TypeFor[jsontext.Value](): {Type: "object"},
+	reflect.TypeFor[time.Time]():       {Type: "string"},
+	reflect.TypeFor[Expiry]():          {AnyOf: []*jsonschema.Schema{{Type: "string"}, {Type: "null"}}},
+	reflect.TypeFor[premise.Moment]():  {AnyOf: []*jsonschema.Schema{{Type: "string"}, {Type: "integer"}}},
+	reflect.TypeFor[premise.Details](): {Type: "object"},
+	reflect.TypeFor[[]byte]():          {Type: "string", ContentEncoding: "base64"},
+	reflect.TypeFor[jsontext.Value]():  {Type: "object"},
 	reflect.TypeFor[premise.State](): {Type: "string", Enum: []any{
 		string(premise.Valid), string(premise.Stale), string(premise.Expired), string(premise.Corrected), string(premise.Superseded),
 		string(premise.Revoked), string(premise.Deleted), string(premise.Erased), string(premise.NotFound),

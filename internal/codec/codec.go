@@ -143,6 +143,14 @@ func (r *Reader) Bool() bool    { return r.Byte() != 0 }
 func (r *Reader) Bytes() []byte { return r.Raw(r.Count()) }
 func (r *Reader) Text() string  { return string(r.Bytes()) }
 
+// TextLike is Text, but allocates nothing if the field equals likely.
+func (r *Reader) TextLike(likely string) string {
+	if field := r.Bytes(); string(field) != likely {
+		return string(field)
+	}
+	return likely
+}
+
 // WriteList writes a count and then each item.
 func WriteList[T any](w *Writer, items []T, write func(*Writer, T)) {
 	w.Count(len(items))

@@ -74,13 +74,19 @@ func Sum(encoded []byte) Hash { return sha256.Sum256(encoded) }
 
 // Decode reads a commit's header. The result aliases encoded.
 func Decode(encoded []byte) (*Commit, error) {
+	c := new(Commit)
+	return c, c.Decode(encoded)
+}
+
+// Decode reads another commit into c, and reuses the strings that they share.
+func (c *Commit) Decode(encoded []byte) error {
 	r := codec.NewReader(encoded)
 	if format := r.Byte(); format != Format {
-		return nil, fmt.Errorf("commit has format %d, and this release reads format %d", format, Format)
+		return fmt.Errorf("commit has format %d, and this release reads format %d", format, Format)
 	}
-	c := &Commit{Header: Header{ID: ReadEventID(&r), Events: r.Uint()}}
+	c.ID, c.Events, c.Opening = ReadEventID(&r), r.Uint(), nil
 	r.Fill(c.Prev[:])
-	c.Call, c.Time, c.More, c.Actor = r.Uint(), r.Int(), r.Bool(), Actor{r.Text(), r.Text()}
+	c.Call, c.Time, c.More, c.Actor = r.Uint(), r.Int(), r.Bool(), Actor{r.TextLike(c.Actor.Profile), r.TextLike(c.Actor.Principal)}
 	if r.Bool() {
 		o := &Opening{Origin: r.Text()}
 		o.PublicKey, o.Parent = append(o.PublicKey, r.Bytes()...), ReadEventID(&r)
@@ -90,7 +96,7 @@ func Decode(encoded []byte) (*Commit, error) {
 	}
 	r.Require(c.ID.Stream != 0 && c.Call <= c.ID.N && (c.Opening != nil) == (c.ID.N == 0))
 	c.ops = r.Rest()
-	return c, r.Err()
+	return r.Err()
 }
 
 // Ops decodes every operation.

@@ -49,8 +49,12 @@ func (s Stream) appendHex(dst []byte) []byte {
 
 // Name prints the id after one of the prefixes above.
 func (id EventID) Name(prefix string) string {
-	name := append(make([]byte, 0, 48), prefix...)
-	return string(strconv.AppendUint(id.Stream.appendHex(name), id.N, 16))
+	return string(id.AppendName(make([]byte, 0, 48), prefix))
+}
+
+// AppendName appends what [EventID.Name] returns.
+func (id EventID) AppendName(dst []byte, prefix string) []byte {
+	return strconv.AppendUint(id.Stream.appendHex(append(dst, prefix...)), id.N, 16)
 }
 
 // ParseEventID is the inverse of [EventID.Name]. Each id has one spelling.
@@ -73,7 +77,12 @@ func (id EventID) Compare(other EventID) int {
 	return cmp.Or(cmp.Compare(id.Stream, other.Stream), cmp.Compare(id.N, other.N))
 }
 
-func (r Ref) String() string { return EventID{r.Stream, uint64(r.N)}.Name(refPrefix) }
+func (r Ref) String() string { return string(r.AppendName(make([]byte, 0, 48))) }
+
+// AppendName appends what String returns.
+func (r Ref) AppendName(dst []byte) []byte {
+	return EventID{r.Stream, uint64(r.N)}.AppendName(dst, refPrefix)
+}
 
 // ParseRef reports whether name has the form of a ref, and which one it is.
 func ParseRef(name string) (Ref, bool) {

@@ -106,13 +106,14 @@ func (h *Header) writeFields(w *codec.Writer, op *Op) uint64 {
 func (h *Header) decodeOp(encoded []byte, op *Op) error {
 	r := codec.NewReader(encoded)
 	events := r.Uint()
+	lane, source := op.Lane, op.Source
 	*op = Op{Kind: Kind(r.Byte())}
 	mask := r.Uint()
 	if mask&hasID != 0 {
 		op.ID = r.Text()
 	}
 	if mask&hasLane != 0 {
-		op.Lane = r.Text()
+		op.Lane = r.TextLike(lane)
 	}
 	if mask&hasRef != 0 {
 		op.Ref = h.readRef(&r)
@@ -127,7 +128,7 @@ func (h *Header) decodeOp(encoded []byte, op *Op) error {
 		op.Version = h.readVersion(&r, op.Stamp)
 	}
 	if mask&hasSource != 0 {
-		op.Source = r.Text()
+		op.Source = r.TextLike(source)
 	}
 	if mask&hasScope != 0 {
 		r.Fill(op.Scope[:])

@@ -26,6 +26,19 @@ func (s RefSet) Len() (n uint64) {
 	return n
 }
 
+// At returns the member of a rank, or the zero Ref if there is none.
+func (s RefSet) At(rank uint64) Ref {
+	for _, part := range s {
+		size := part.Ns.GetCardinality()
+		if rank < size {
+			n, _ := part.Ns.Select(uint32(rank)) // in range, as just checked
+			return Ref{part.Stream, n}
+		}
+		rank -= size
+	}
+	return Ref{}
+}
+
 // From yields the members in order, with their rank, from a given rank on.
 func (s RefSet) From(first uint64) iter.Seq2[uint64, Ref] {
 	return func(yield func(uint64, Ref) bool) {

@@ -69,3 +69,11 @@ func (t Tokenizer) Adopt(origin Tokenizer, token Token) Token {
 	t.block.Encrypt(adopted[:], adopted[:])
 	return *adopted
 }
+
+// AdoptOp is [Tokenizer.Adopt] for every token of an operation.
+func (t Tokenizer) AdoptOp(origin Tokenizer, op *Op) {
+	op.Scope, op.Key = t.Adopt(origin, op.Scope), t.Adopt(origin, op.Key)
+	if op.Cause != nil {
+		op.Cause.Scope = t.Adopt(origin, op.Cause.Scope)
+	}
+}

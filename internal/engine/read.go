@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"math"
 
 	"github.com/premise/premise/internal/history"
 	"github.com/premise/premise/internal/state"
@@ -43,12 +45,29 @@ func (e *Engine) logDue(ctx context.Context) {
 // ReadHistory runs read on a history that holds every acknowledged commit. It
 // holds no lock.
 func (e *Engine) ReadHistory(read func(*history.Reader) error) error {
-	if e.Consumed() < e.State.Graph.Visible() {
-		if err := e.CatchUp(); err != nil {
-			return err
-		}
+	if err := e.fileVisible(); err != nil {
+		return err
 	}
 	return e.History.Read(read)
+}
+
+// QueryHistory is ReadHistory for a short read on a caller's behalf. What time
+// has brought about is logged first.
+func (e *Engine) QueryHistory(ctx context.Context, read func(*history.Reader) error) error {
+	if deadline := e.deadline.Load(); deadline != math.MaxInt64 && e.Now() >= deadline {
+		e.logDue(ctx)
+	}
+	if err := cmp.Or(ctx.Err(), e.fileVisible()); err != nil {
+		return err
+	}
+	return e.History.Query(read)
+}
+
+func (e *Engine) fileVisible() error {
+	if e.Consumed() < e.State.Graph.Visible() {
+		return e.CatchUp()
+	}
+	return nil
 }
 
 // Await returns once an event after seq is visible.

@@ -2,8 +2,11 @@ package history
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/cockroachdb/pebble/v2"
 
 	"github.com/premise/premise/index"
 	"github.com/premise/premise/internal/codec"
@@ -122,25 +125,76 @@ func (r *Reader) CommitAt(seq uint64) (*Stored, error) {
 	if r.last != nil && r.last.Seq <= seq && seq <= r.last.End() {
 		return r.last, nil
 	}
-	r.key = r.key.in(spaceCommits).u64(seq)
-	if !r.iter.SeekGE(r.key) || r.iter.Key()[0] != spaceCommits {
-		return nil, r.missing(r.err(), errMissingEvent(seq))
-	}
-	end := key(r.iter.Key()).lastU64()
-	in := codec.NewReader(bytes.Clone(r.iter.Value()))
-	stored := &Stored{UnitEnd: end + in.Uint(), UnitTime: in.Int(), Entry: commit.ReadEntry(&in)}
-	err := r.decoded(&in)
+	end, row, err := r.commitRow(seq)
 	if err != nil {
 		return nil, err
 	}
-	if stored.Commit, err = commit.Decode(stored.Entry.Commit); err != nil {
-		return nil, r.db.damaged(fmt.Errorf("the commit at seq %d: %w", seq, err))
-	}
-	if stored.Seq = end - stored.Events + 1; stored.Events > end || stored.Seq > seq {
-		return nil, r.db.damaged(errMissingEvent(seq))
+	stored := &Stored{Commit: new(commit.Commit)}
+	if err := stored.decode(seq, end, bytes.Clone(row)); err != nil {
+		return nil, r.db.damaged(err)
 	}
 	r.last = stored
 	return stored, nil
+}
+
+// logCursor is a reader's place among the commits.
+type logCursor struct {
+	iter   *pebble.Iterator
+	stored Stored // aliases the iterator's value, if its Commit is set
+	commit commit.Commit
+}
+
+// PeekCommit is [Reader.CommitAt] without the copy: the result is good only
+// until the next call of either.
+func (r *Reader) PeekCommit(seq uint64) (*Stored, error) {
+	stored := &r.log.stored
+	if stored.Commit != nil && stored.Seq <= seq && seq <= stored.End() {
+		return stored, nil
+	}
+	end, row, err := r.commitRow(seq)
+	if err != nil {
+		return nil, err
+	}
+	stored.Commit = &r.log.commit
+	if err := stored.decode(seq, end, row); err != nil {
+		stored.Commit = nil
+		return nil, r.db.damaged(err)
+	}
+	return stored, nil
+}
+
+func (r *Reader) commitRow(seq uint64) (end uint64, row []byte, err error) {
+	log := &r.log
+	if log.iter == nil {
+		bounds := &pebble.IterOptions{LowerBound: []byte{spaceCommits}, UpperBound: []byte{spaceCommits + 1}}
+		if log.iter, err = r.iter.Clone(pebble.CloneOptions{IterOptions: bounds}); err != nil {
+			return 0, nil, r.db.explain(err)
+		}
+	}
+	var found bool
+	if log.stored.Commit = nil; log.iter.Valid() && key(log.iter.Key()).lastU64()+1 == seq {
+		found = log.iter.Next()
+	} else {
+		r.key = r.key.in(spaceCommits).u64(seq)
+		found = log.iter.SeekGE(r.key)
+	}
+	if !found {
+		return 0, nil, r.missing(r.db.explain(log.iter.Error()), errMissingEvent(seq))
+	}
+	return key(log.iter.Key()).lastU64(), log.iter.Value(), nil
+}
+
+// decode reads the row of the commit that ends at end, and should hold seq.
+func (s *Stored) decode(seq, end uint64, row []byte) error {
+	in := codec.NewReader(row)
+	s.UnitEnd, s.UnitTime, s.Entry = end+in.Uint(), in.Int(), commit.ReadEntry(&in)
+	if err := cmp.Or(in.Done(), s.Decode(s.Entry.Commit)); err != nil {
+		return fmt.Errorf("the commit at seq %d: %w", seq, err)
+	}
+	if s.Seq = end - s.Events + 1; s.Events > end || s.Seq > seq {
+		return errMissingEvent(seq)
+	}
+	return nil
 }
 
 // TopicOf returns what an operation's event is filed under.

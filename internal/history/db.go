@@ -44,6 +44,7 @@ type DB struct {
 
 	mu     sync.RWMutex // held for reading while Pebble is in use
 	pebble *pebble.DB
+	idle   idleReaders
 }
 
 const (
@@ -119,6 +120,7 @@ func (d *DB) Flush() error {
 	if err := d.Err(); err != nil {
 		return err
 	}
+	defer d.DropReaders()
 	flushed, err := d.pebble.AsyncFlush()
 	if err != nil {
 		return err
@@ -144,6 +146,7 @@ func (d *DB) using(use func(*pebble.DB) error) error {
 func (d *DB) Close() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.DropReaders()
 	db := d.pebble
 	if d.pebble = nil; db == nil {
 		return nil

@@ -118,6 +118,15 @@ func (r *Reader) Filings(topic state.Topic, from uint64, visit func(Filed) bool)
 	})
 }
 
+// FilingsBack is [Reader.Filings] from a seq back, newest first.
+func (r *Reader) FilingsBack(topic state.Topic, from uint64, visit func(Filed) bool) error {
+	r.key = r.key.topic(topic).u64(from + 1)
+	return r.scanBack(r.key[:len(r.key)-8], r.key, func(k key, value []byte) (bool, error) {
+		filed, err := r.decodeFiled(k.lastU64(), value)
+		return err == nil && visit(filed), err
+	})
+}
+
 // Text returns the text of the event at seq, or nil if it has none any more.
 func (r *Reader) Text(topic state.Topic, seq uint64) (*commit.Text, error) {
 	filed, err := r.Filing(topic, seq)

@@ -42,8 +42,9 @@ func (d *DB) Append(g *index.Graph, units []*state.Unit, position wal.Position) 
 	sections := []section{ // the slowest first
 		b.recordFilings, b.heads, b.commits, b.deadEdges, b.retired, b.pages, b.namedFilings,
 		func(put sink) error { return b.postings(d, put) },
-		b.streams, b.times, b.tables, b.scrubs, b.meta,
+		b.streams, b.times, b.claims, b.arrivals, b.tables, b.scrubs, b.meta,
 	}
+	defer d.DropReaders()
 	write := d.apply
 	if b.after.Seq-b.before.Seq > ingestEvents || b.size() > ingestBytes {
 		write = d.ingest

@@ -5,7 +5,9 @@
 //	key                       value
 //	c last-seq                unit's last seq, unit's time, entry without texts
 //	d record version version  dead versions that cite that version of the record: the first, then deltas
+//	f chunk time seq          number of events in another engine's commit
 //	h record                  head
+//	j subject seq             record that took the subject, named by its token
 //	m                         format, log position and progress
 //	n page                    refs and records of 1,024 versions
 //	o length name seq         filing of an event about a session, effect, key or token
@@ -31,7 +33,9 @@ import (
 const (
 	spaceCommits   = 'c'
 	spaceDeadEdges = 'd'
+	spaceArrivals  = 'f'
 	spaceHeads     = 'h'
+	spaceSubjects  = 'j'
 	spaceMeta      = 'm'
 	spacePages     = 'n'
 	spaceNamed     = 'o'
@@ -64,6 +68,12 @@ func (k key) topic(topic state.Topic) key {
 	return k.in(spaceNamed).text(topic.Name)
 }
 
+func (k key) subject(token commit.Token) key { return append(k.in(spaceSubjects), token[:]...) }
+
+func (k key) arrival(chunk uint64, time int64) key {
+	return k.in(spaceArrivals).u64(chunk).u64(uint64(max(time, 0)))
+}
+
 // Field is something that events are indexed by.
 type Field byte
 
@@ -83,6 +93,12 @@ type Term struct {
 
 // chunkBits makes a chunk of postings one roaring container.
 const chunkBits = 16
+
+// ChunkSize is the number of seqs in a chunk of postings.
+const ChunkSize = 1 << chunkBits
+
+// ChunkOf returns the chunk that a seq is in.
+func ChunkOf(seq uint64) uint64 { return seq >> chunkBits }
 
 func (k key) term(term Term) key {
 	return append(k.in(spacePostings), byte(term.Field)).text(term.Value)

@@ -72,7 +72,7 @@ func (b *batch) postings(d *DB, put sink) error {
 	err := d.Read(func(r *Reader) (err error) {
 		for at, events := range added {
 			if at.chunk <= b.before.Seq>>chunkBits {
-				stored, err := r.postings(at.term, at.chunk)
+				stored, err := r.Postings(at.term, at.chunk)
 				if err != nil {
 					return err
 				}
@@ -91,8 +91,8 @@ func (b *batch) postings(d *DB, put sink) error {
 	return putSorted(put, rows)
 }
 
-// postings returns the low bits of the seqs in one chunk that have a term.
-func (r *Reader) postings(term Term, chunk uint64) (*roaring.Bitmap, error) {
+// Postings returns the low bits of the seqs in one chunk that have a term.
+func (r *Reader) Postings(term Term, chunk uint64) (*roaring.Bitmap, error) {
 	r.key = r.key.term(term).u64(chunk)
 	value, found, err := r.get(r.key)
 	events := roaring.New()
@@ -100,4 +100,19 @@ func (r *Reader) postings(term Term, chunk uint64) (*roaring.Bitmap, error) {
 		return nil, r.db.damaged(codec.ErrMalformed)
 	}
 	return events, err
+}
+
+// NearestChunk returns the first chunk that has a term, looking from a chunk on
+// or from it back.
+func (r *Reader) NearestChunk(term Term, from uint64, back bool) (chunk uint64, found bool, err error) {
+	scan := r.scan
+	if back {
+		scan, from = r.scanBack, from+1
+	}
+	r.key = r.key.term(term).u64(from)
+	err = scan(r.key[:len(r.key)-8], r.key, func(k key, _ []byte) (bool, error) {
+		chunk, found = k.lastU64(), true
+		return false, nil
+	})
+	return chunk, found, err
 }

@@ -14,28 +14,60 @@ import (
 // Reader sees the history as it was at one moment. It pins files, and so holds
 // up an erasure, for as long as it is open.
 type Reader struct {
-	db   *DB
-	iter *pebble.Iterator
-	key  key
-	last *Stored
+	db       *DB
+	iter     *pebble.Iterator
+	key      key
+	last     *Stored
+	lastSeq  uint64
+	versions headDecoder
+	// log has an iterator of its own, which stays near the last commit read.
+	log logCursor
 }
 
 // Read calls read with a reader. It must not call Read itself.
 func (d *DB) Read(read func(*Reader) error) (err error) {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
+	r, err := d.newReader()
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, r.close()) }()
+	return read(r)
+}
+
+func (d *DB) newReader() (*Reader, error) {
 	if d.pebble == nil {
-		return ErrClosed
+		return nil, ErrClosed
 	}
 	iter, err := d.pebble.NewIter(nil)
 	if err != nil {
-		return d.explain(err)
+		return nil, d.explain(err)
 	}
-	defer func() { err = cmp.Or(err, d.explain(iter.Close())) }()
-	return read(&Reader{db: d, iter: iter, key: make(key, 0, 32)})
+	return &Reader{db: d, iter: iter, key: make(key, 0, 32)}, nil
 }
 
-func (r *Reader) err() error { return r.db.explain(r.iter.Error()) }
+func (r *Reader) failed() bool {
+	return r.iter.Error() != nil || r.log.iter != nil && r.log.iter.Error() != nil
+}
+
+func (r *Reader) close() error {
+	err := r.iter.Close()
+	if r.log.iter != nil {
+		err = cmp.Or(err, r.log.iter.Close())
+	}
+	return r.db.explain(err)
+}
+
+func (r *Reader) err() error {
+	if err := r.iter.Error(); err != nil {
+		return r.db.explain(err)
+	}
+	return nil
+}
+
+// Damaged reports something that was read from the history and makes no sense.
+func (r *Reader) Damaged(err error) error { return r.db.damaged(err) }
 
 // get returns a value that is good until the reader next moves.
 func (r *Reader) get(k key) (value []byte, found bool, err error) {
@@ -49,6 +81,16 @@ func (r *Reader) get(k key) (value []byte, found bool, err error) {
 // the reader.
 func (r *Reader) scan(prefix, first key, visit func(k key, value []byte) (more bool, err error)) error {
 	for ok := r.iter.SeekGE(first); ok && bytes.HasPrefix(r.iter.Key(), prefix); ok = r.iter.Next() {
+		if more, err := visit(r.iter.Key(), r.iter.Value()); !more || err != nil {
+			return err
+		}
+	}
+	return r.err()
+}
+
+// scanBack is scan for the keys below a bound, highest first.
+func (r *Reader) scanBack(prefix, bound key, visit func(k key, value []byte) (more bool, err error)) error {
+	for ok := r.iter.SeekLT(bound); ok && bytes.HasPrefix(r.iter.Key(), prefix); ok = r.iter.Prev() {
 		if more, err := visit(r.iter.Key(), r.iter.Value()); !more || err != nil {
 			return err
 		}

@@ -63,6 +63,7 @@ func (d *DB) Unscrubbed() (*Scrubbing, error) {
 
 // edit commits the batch that change fills, while it reads the history.
 func (d *DB) edit(change func(*Reader, *pebble.Batch) error) error {
+	defer d.DropReaders()
 	return d.Read(func(r *Reader) error {
 		batch := d.pebble.NewBatch()
 		defer batch.Close()
@@ -180,6 +181,7 @@ func (d *DB) awaitRemovals(ctx context.Context, db *pebble.DB) error {
 	fs := d.options.FS
 	doubtful, err := fs.List(d.dir)
 	for pause := 100 * time.Microsecond; err == nil; pause = min(2*pause, 50*time.Millisecond) {
+		d.DropReaders()
 		if doubtful, err = d.unused(db, doubtful); len(doubtful) == 0 {
 			break
 		}

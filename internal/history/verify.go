@@ -57,7 +57,7 @@ func (r *Reader) Rederive(ctx context.Context, live *index.Graph, fresh *state.S
 			return r.db.damaged(fmt.Errorf("after seq %d: %w", before.Seq, err))
 		}
 		b := &batch{fresh.Graph, []*state.Unit{unit}, Applied{Progress: before}, Applied{Progress: unit.Progress}}
-		for _, write := range []section{b.recordFilings, b.namedFilings, b.retired} {
+		for _, write := range []section{b.recordFilings, b.namedFilings, b.retired, b.claims, b.arrivals} {
 			if err := write(compare); err != nil {
 				return err
 			}

@@ -166,9 +166,5 @@ func (s *State) adoptTokens(stream *Stream, op *commit.Op) {
 	if stream.Key == nil || op.Scope == (commit.Token{}) && op.Key == (commit.Token{}) && op.Cause == nil {
 		return
 	}
-	origin := commit.NewTokenizer(*stream.Key)
-	op.Scope, op.Key = s.Tokens.Adopt(origin, op.Scope), s.Tokens.Adopt(origin, op.Key)
-	if op.Cause != nil {
-		op.Cause.Scope = s.Tokens.Adopt(origin, op.Cause.Scope)
-	}
+	s.Tokens.AdoptOp(commit.NewTokenizer(*stream.Key), op)
 }

@@ -14,6 +14,13 @@ type holder struct {
 	record uint32
 }
 
+// Claimed says that a record took a subject.
+type Claimed struct {
+	Subject commit.Token
+	Seq     uint64
+	Record  uint32
+}
+
 // Holder returns the record that holds a subject and the stamp of its claim,
 // or nil.
 func (s *State) Holder(subject commit.Token) (*index.Head, int64) {
@@ -36,6 +43,7 @@ func (tx *Txn) claim(head *index.Head, claim index.Claim) {
 	subjects := tx.subjects
 	unseated, held := subjects[claim.Subject]
 	subjects[claim.Subject] = holder{claim.Stamp, head.Record}
+	tx.unit.Claims = append(tx.unit.Claims, Claimed{claim.Subject, tx.Progress.Seq, head.Record})
 	if held {
 		tx.todo.reviews = append(tx.todo.reviews, unseated.record)
 		tx.Journal().OnUndo(func() { subjects[claim.Subject] = unseated })

@@ -23,6 +23,8 @@ type Unit struct {
 	Sweeps   []Sweep
 	// Retired lists the versions that stopped being, or never became, current.
 	Retired []*index.Head
+	// Claims lists the subjects that changed hands.
+	Claims []Claimed
 	// Erased lists the topics whose text must be scrubbed from every file.
 	Erased  []Topic
 	Journal table.Journal

@@ -172,3 +172,19 @@ func (r *row[K, V]) Encode() (key, value []byte, err error) {
 	}
 	return slices.Concat([]byte(r.table), []byte{nameEnd}, key), value, err
 }
+
+// Snapshot looks up a row by its encoded key.
+type Snapshot func(key []byte) (value []byte, found bool, err error)
+
+// GetFrom returns the value that a snapshot has for a key. It does not touch
+// the table's rows, so it needs no lock.
+func (t *Table[K, V]) GetFrom(snapshot Snapshot, key K) (value V, found bool, err error) {
+	encoded, _, err := (&row[K, V]{table: t.name, key: key}).Encode()
+	if err == nil {
+		encoded, found, err = snapshot(encoded)
+	}
+	if found {
+		err = json.Unmarshal(encoded, &value)
+	}
+	return value, found, err
+}

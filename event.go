@@ -1,0 +1,226 @@
+package premise
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/premise/premise/internal/audit"
+	"github.com/premise/premise/internal/commit"
+)
+
+// Event is one entry of the audit trail. But for Seq, it reads the same on
+// every engine that has it.
+type Event struct {
+	Seq       uint64    `json:"seq"`
+	LogID     string    `json:"log_id"`
+	OpID      string    `json:"op_id"`
+	Origin    string    `json:"origin_instance_id"`
+	Timestamp time.Time `json:"timestamp"`
+	Type      string    `json:"event_type"`
+	// RecordID is empty if the event is not about one record.
+	RecordID     string  `json:"sr_id,omitzero"`
+	Lane         string  `json:"lane,omitzero"`
+	ActorProfile string  `json:"actor_profile"`
+	Principal    string  `json:"principal"`
+	Source       string  `json:"source_system,omitzero"`
+	Target       *Target `json:"target,omitzero"`
+	Details      Details `json:"details"`
+}
+
+// Target is what an event concerns besides its record: a correction, a linked
+// record, a session, an effect, a key or a token.
+type Target struct {
+	Type string `json:"type"`
+	ID   string `json:"id"`
+}
+
+// Details are the fields that only some types of event have.
+type Details struct {
+	// Ref is the version that was written or acted on.
+	Ref     string `json:"ref,omitzero"`
+	Version int    `json:"version,omitzero"`
+	// ContentHash is salted, so it tells nothing once the text is erased.
+	ContentHash    string `json:"content_hash,omitzero"`
+	AuthorityLevel string `json:"authority_level,omitzero"`
+	TombstoneHash  string `json:"tombstone_hash,omitzero"`
+	SigningKey     string `json:"signing_key,omitzero"`
+	Reason         string `json:"reason,omitzero"`
+	// CauseID is the record at the root of a cascade, and CauseType what befell it.
+	CauseID   string `json:"cause_id,omitzero"`
+	CauseType string `json:"cause_event_type,omitzero"`
+	// Property and Group are gone once the record is erased.
+	Property string `json:"property,omitzero"`
+	Group    string `json:"group,omitzero"`
+	// Other has the fields of events about policies, keys, sessions and the like.
+	Other map[string]jsontext.Value `json:",embed"`
+}
+
+// kindsByType maps each event type to the operations that are shown as it.
+var kindsByType = func() map[string][]commit.Kind {
+	kinds := map[string][]commit.Kind{}
+	for n := range 256 {
+		if kind := commit.Kind(n); kind.EventType() != "" {
+			kinds[kind.EventType()] = append(kinds[kind.EventType()], kind)
+		}
+	}
+	return kinds
+}()
+
+// EventTypes lists every type of event, in order of name.
+func EventTypes() []string { return slices.Sorted(maps.Keys(kindsByType)) }
+
+// show describes an event that the caller may see. It may move the trail on.
+func (a auditor) show(e *audit.Event, into *Event) error {
+	op, header := e.Op, e.Header
+	*into = Event{
+		Seq: e.Seq, Origin: e.Origin, Timestamp: timeOf(header.Time), Type: op.Kind.EventType(), Lane: e.Lane,
+		ActorProfile: header.Actor.Profile, Principal: header.Actor.Principal, Source: op.Source, Details: Details{Reason: op.Reason},
+	}
+	into.nameAfter(e)
+	if !op.Kind.NamesRecord() && !op.Kind.IsSet() {
+		return a.showGeneral(e, into)
+	}
+	into.RecordID = e.Name
+	details := &into.Details
+	switch op.Kind {
+	case commit.Put, commit.Update, commit.Undelete, commit.Readmit:
+		details.Version, details.AuthorityLevel, details.SigningKey = int(op.Version.Ordinal), op.Version.Authority, op.Version.Key
+	case commit.Invalidate:
+		cause := op.Cause
+		if details.CauseID, details.CauseType = Hidden, cause.Kind.EventType(); a.access.Sees(cause.Lane, cause.Scope) {
+			details.CauseID, details.Reason = cause.ID, cause.Reason
+		}
+	case commit.Forget:
+		return a.showTombstone(e.Ref, into)
+	case commit.Correct:
+		into.Target = &Target{"correction", e.ID.Name(commit.CorrectionPrefix)}
+	case commit.Retract:
+		into.Target = &Target{"correction", op.Mark.Name(commit.CorrectionPrefix)}
+	case commit.Adjust, commit.Unadjust:
+		into.Target = &Target{"adjustment", a.linked(op.Link)}
+	case commit.Supersede:
+		into.Target = &Target{"replacement", a.linked(op.Link)}
+	case commit.AddProperty, commit.RemoveProperty:
+		return a.showProperty(op, into)
+	}
+	return nil
+}
+
+// nameAfter sets the ids and hash of an event, with one allocation for all.
+func (e *Event) nameAfter(from *audit.Event) {
+	var buffer [3*48 + 2*sha256.Size]byte
+	names := from.ID.AppendName(buffer[:0], commit.EventPrefix)
+	logEnd := len(names)
+	names = from.Header.CallID().AppendName(names, commit.CallPrefix)
+	opEnd := len(names)
+	if from.Ref != (commit.Ref{}) {
+		names = from.Ref.AppendName(names)
+	}
+	refEnd := len(names)
+	if from.Op.Kind.IsVersion() {
+		names = hex.AppendEncode(names, from.Op.TextHash[:])
+	}
+	all := string(names)
+	e.LogID, e.OpID, e.Details.Ref, e.Details.ContentHash = all[:logEnd], all[logEnd:opEnd], all[opEnd:refEnd], all[refEnd:]
+}
+
+// linked is the id of a second record, as far as the caller may know it.
+func (a auditor) linked(id string) string {
+	if id == "" {
+		return ""
+	}
+	return a.shownIDs(a.access, []string{id})[0]
+}
+
+// showTombstone binds a deletion to the version that it removed.
+func (a auditor) showTombstone(ref commit.Ref, into *Event) error {
+	head, _ := a.graph.Read(into.RecordID)
+	writer, err := a.trail.Writer(head.Record, ref)
+	if writer == nil {
+		return err
+	}
+	details := &into.Details
+	details.ContentHash = hex.EncodeToString(writer.TextHash[:])
+	details.Version, details.AuthorityLevel = int(writer.Version.Ordinal), writer.Version.Authority
+	sum := sha256.Sum256([]byte("tombstone\n" + into.LogID + "\n" + details.Ref + "\n" + details.ContentHash))
+	details.TombstoneHash = hex.EncodeToString(sum[:])
+	return nil
+}
+
+func (a auditor) showProperty(op *commit.Op, into *Event) error {
+	if op.Facet == commit.Connection {
+		into.Target = &Target{"connection", a.linked(op.Link)}
+		return nil
+	}
+	head, _ := a.graph.Read(op.ID)
+	text, err := a.trail.TextAt(head.Record, into.Seq)
+	switch {
+	case text == nil:
+	case op.Facet == commit.Group:
+		into.Details.Group = text.Content
+	default:
+		into.Details.Property = text.Content
+	}
+	return err
+}
+
+// showGeneral describes an event that is not about one record.
+func (a auditor) showGeneral(e *audit.Event, into *Event) error {
+	op, details := e.Op, &into.Details
+	if op.ID != "" {
+		noun, _, _ := strings.Cut(into.Type, "_")
+		into.Target = &Target{noun, op.ID}
+	}
+	if op.Kind == commit.BulkRevocation {
+		details.CauseID = a.linked(op.Link)
+	}
+	if len(op.Payload) == 0 {
+		return nil
+	}
+	payload := op.Payload
+	if !a.access.SeesAll() {
+		var err error
+		if payload, err = a.veil(payload); err != nil {
+			return a.trail.Damaged(err)
+		}
+	}
+	if json.Unmarshal(payload, details) != nil { // not an object, or a field of ours with another type
+		details.Other = map[string]jsontext.Value{"payload": slices.Clone(payload)}
+	}
+	if op.Kind == commit.CreateToken || op.Kind == commit.RevokeToken {
+		maps.DeleteFunc(details.Other, func(name string, _ jsontext.Value) bool {
+			return name == "payload" || strings.Contains(strings.ToLower(name), "hash")
+		})
+	}
+	return nil
+}
+
+// veil hides each string in a payload that names a record which the caller
+// cannot read.
+func (a auditor) veil(payload []byte) ([]byte, error) {
+	var veiled bytes.Buffer
+	dec, enc := jsontext.NewDecoder(bytes.NewReader(payload)), jsontext.NewEncoder(&veiled)
+	for {
+		token, err := dec.ReadToken()
+		if err != nil {
+			return nil, err
+		}
+		within, position := dec.StackIndex(dec.StackDepth())
+		if isName := within == jsontext.KindBeginObject && position%2 == 1; token.Kind() == jsontext.KindString && !isName {
+			if head, _ := a.named(token.String()); head != nil && !sees(a.access, head) {
+				token = jsontext.String(Hidden)
+			}
+		}
+		if err := enc.WriteToken(token); err != nil || dec.StackDepth() == 0 {
+			return veiled.Bytes(), err
+		}
+	}
+}

@@ -1,0 +1,235 @@
+package audit
+
+import (
+	"bytes"
+	"unique"
+
+	"github.com/premise/premise/index"
+	"github.com/premise/premise/internal/commit"
+	"github.com/premise/premise/internal/history"
+	"github.com/premise/premise/internal/state"
+)
+
+// Moment is a point between two atomic changes, with the store's time there.
+type Moment struct {
+	Seq  uint64
+	Time int64
+}
+
+// MomentAfter returns the end of the change that holds seq, which must exist or be 0.
+func (r *Reader) MomentAfter(seq uint64) (Moment, error) {
+	if seq == 0 {
+		return Moment{}, nil
+	}
+	stored, err := r.PeekCommit(seq)
+	if err != nil {
+		return Moment{}, err
+	}
+	return Moment{stored.UnitEnd, stored.UnitTime}, nil
+}
+
+// Standing is a record's logged state and current version after an event.
+type Standing struct {
+	Seq   uint64
+	State index.State
+	Num   uint32 // 0 if it had no version
+}
+
+// StandingAt returns a record's standing at seq. It is zero before the first.
+func (r *Reader) StandingAt(record uint32, seq uint64) (standing Standing, err error) {
+	err = r.FilingsBack(state.Topic{Record: record}, seq, func(filed history.Filed) bool {
+		if !filed.Passive {
+			standing = Standing{filed.Seq, filed.State, filed.Num}
+		}
+		return filed.Passive
+	})
+	return standing, err
+}
+
+// Standings returns the standings in which a record had a version, from a seq
+// back, until there are limit of them or their texts pass a size.
+func (r *Reader) Standings(record uint32, from uint64, limit, size int) (standings []Standing, more bool, err error) {
+	err = r.FilingsBack(state.Topic{Record: record}, from, func(filed history.Filed) bool {
+		if filed.Passive || filed.Num == 0 {
+			return true
+		}
+		if more = len(standings) == limit || size < 0; !more {
+			standings, size = append(standings, Standing{filed.Seq, filed.State, filed.Num}), size-len(filed.Text)
+		}
+		return !more
+	})
+	return standings, more, err
+}
+
+// Recall returns a record's head as it was at seq, or nil if it had no version
+// then. now is its head now. Use [Reader.Content] for its content.
+func (r *Reader) Recall(now *index.Head, seq uint64) (*index.Head, error) {
+	if now.Since <= seq {
+		if now.Num == 0 {
+			return nil, nil
+		}
+		return now, nil
+	}
+	standing, err := r.StandingAt(now.Record, seq)
+	if err != nil {
+		return nil, err
+	}
+	return r.Replay(now).To(standing)
+}
+
+// Content returns the content of a version, or "" if its record is erased.
+func (r *Reader) Content(head *index.Head) (string, error) {
+	if head.Content() != "" && !state.IsErased(r.Head(head.Record)) {
+		return head.Content(), nil
+	}
+	text, err := r.TextAt(head.Record, head.Born())
+	if text == nil {
+		return "", err
+	}
+	return text.Content, nil
+}
+
+// Replay goes forward through a record's past.
+type Replay struct {
+	reader *Reader
+	now    *index.Head
+	notes  index.Notes
+	seq    uint64 // up to which notes has followed the record's events
+}
+
+// Replay starts before a record's first event. now is its head now.
+func (r *Reader) Replay(now *index.Head) *Replay { return &Replay{reader: r, now: now} }
+
+// To returns the record's head in a standing that is no earlier than the last,
+// or nil if it had no version.
+func (p *Replay) To(standing Standing) (*index.Head, error) {
+	if standing.Num == 0 {
+		return nil, nil
+	}
+	r := p.reader
+	version, err := r.Version(r.graph, standing.Num)
+	if err != nil {
+		return nil, err
+	}
+	// A record never loses the trace of a property, so most need no events read.
+	marked := standing.State < index.Stale
+	if marked || len(p.now.Notes().Properties) > 0 {
+		if err := p.follow(standing.Seq); err != nil {
+			return nil, err
+		}
+	}
+	head, extra := version.Clone(), *version.Details()
+	head.Extra, extra.Notes = &extra, nil
+	if marked || p.notes.Properties != nil {
+		extra.Notes = new(p.notes)
+	}
+	if marked {
+		r.state.Rejudge(head)
+	}
+	return head, p.restoreText(head)
+}
+
+// restoreText gives a head that is being built the text that it was written with.
+func (p *Replay) restoreText(head *index.Head) error {
+	if head.Num == p.now.Num && head.Content() != "" {
+		return nil
+	}
+	text, err := p.reader.TextAt(head.Record, head.Born())
+	if err != nil {
+		return err
+	}
+	if text == nil {
+		text = new(commit.Text)
+	}
+	cites := make([]uint32, head.CiteCount())
+	for i := range cites {
+		cites[i] = head.Cite(i)
+	}
+	head.Pack(head.ID(), text.Content, cites)
+	if traits := head.Traits.Value(); traits.Scope != text.Scope {
+		traits.Scope = text.Scope
+		head.Traits = unique.Make(traits)
+	}
+	if lineage := *head.Lineage(); lineage.Signature != nil || text.Signature != nil {
+		lineage.Signature = text.Signature
+		head.Extra.Lineage = new(lineage)
+	}
+	head.Extra.Subject = text.Subject
+	return nil
+}
+
+// follow folds the record's events up to seq into the notes.
+func (p *Replay) follow(seq uint64) error {
+	const batch = 64
+	r, erased := p.reader, state.IsErased(p.now)
+	for filings := make([]history.Filed, 0, 4); p.seq < seq; filings = filings[:0] {
+		err := r.Filings(state.Topic{Record: p.now.Record}, p.seq+1, func(filed history.Filed) bool {
+			if filed.Seq <= seq && !filed.Passive {
+				filed.Text = bytes.Clone(filed.Text)
+				filings = append(filings, filed)
+			}
+			return filed.Seq < seq && len(filings) < batch
+		})
+		if p.seq = seq; len(filings) == batch {
+			p.seq = filings[batch-1].Seq
+		}
+		for i := 0; err == nil && i < len(filings); i++ {
+			err = p.fold(filings[i], erased)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Replay) fold(filed history.Filed, erased bool) error {
+	e, err := p.reader.Event(filed.Seq)
+	if err != nil || e.Op.Kind.IsSet() {
+		return err
+	}
+	event, op := e.Event, *e.Op
+	if event.Op = &op; len(filed.Text) > 0 && !erased {
+		if op.Text, err = commit.DecodeText(filed.Text); err != nil {
+			return p.reader.Damaged(err)
+		}
+	}
+	if op.Kind == commit.Admit && op.Text != nil { // it brings the text of an earlier operation
+		writer, err := p.reader.Writer(p.now.Record, op.Ref)
+		if writer == nil {
+			return err
+		}
+		text := op.Text
+		op = *writer
+		op.Text = text
+	}
+	if p.reader.state.Recollect(&p.notes, &event); erased {
+		p.notes.Properties = nil
+	}
+	return nil
+}
+
+// FirstToExpire returns the version in head's closure whose own expiry is the
+// earliest. head must have one.
+func (r *Reader) FirstToExpire(head *index.Head) (*index.Head, error) {
+	for i := 0; head.Details().ExpiresAt != head.Details().Expires && i < head.CiteCount(); i++ {
+		premise, err := r.Version(r.graph, head.Cite(i))
+		if err != nil {
+			return nil, err
+		}
+		if premise.Details().Expires == head.Details().Expires {
+			head, i = premise, -1
+		}
+	}
+	return head, nil
+}
+
+// NewerThan reports whether the engine first heard of a record after seq, and so
+// of every record with a higher number too.
+func (r *Reader) NewerThan(record uint32, seq uint64) (newer bool, err error) {
+	err = r.Filings(state.Topic{Record: record}, 0, func(filed history.Filed) bool {
+		newer = filed.Seq > seq
+		return false
+	})
+	return newer, err
+}
