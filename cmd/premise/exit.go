@@ -72,8 +72,11 @@ func describeError(err *premise.Error) {
 	if len(err.Sample) > 0 {
 		warn("  among them: %s", strings.Join(err.Sample, ", "))
 	}
-	if err.Code == premise.ErrBulkRevocation {
+	switch {
+	case err.Code == premise.ErrBulkRevocation:
 		warn("  add --confirm to go ahead")
+	case err.Field == "cascade":
+		warn("  add --cascade or --cascade=false")
 	}
 }
 
