@@ -1,6 +1,7 @@
 package premise
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"encoding/hex"
@@ -12,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/premise/premise/index"
+	"github.com/premise/premise/internal/bundle"
 	"github.com/premise/premise/internal/commit"
 	"github.com/premise/premise/internal/history"
 	"github.com/premise/premise/internal/importfile"
@@ -31,7 +33,7 @@ type ImportOptions struct {
 
 // ImportProgress is how far an import has got.
 type ImportProgress struct {
-	// Stage is reading, admitting or committing.
+	// Stage is reading, admitting, merging, committing or exporting.
 	Stage string `json:"stage"`
 	Done  int    `json:"done"`
 	// Total is 0 while it is not known.
@@ -47,6 +49,9 @@ type ImportSummary struct {
 	Invalidated  int      `json:"invalidated"`
 	CreatedLanes []string `json:"created_lanes,omitempty"`
 	DryRun       bool     `json:"dry_run,omitzero"`
+	// Bundle is set if the file was one. Imported then counts versions, and
+	// Skipped the commits that were here already.
+	Bundle *MergedBundle `json:"bundle,omitzero"`
 }
 
 const progressEvery = 8192
@@ -56,6 +61,9 @@ const progressEvery = 8192
 // Premises may come after what cites them, and lanes are created as named.
 // Importing a file again changes nothing and resurrects nothing. An error names
 // its line.
+//
+// A bundle from [Store.Export] is merged: its commits keep their origin, and
+// nothing that was forgotten or erased on either side comes back.
 func (s *Store) Import(ctx context.Context, r io.Reader, opts ImportOptions) (ImportSummary, error) {
 	access, err := s.access()
 	if err != nil {
@@ -70,7 +78,16 @@ func (s *Store) Import(ctx context.Context, r io.Reader, opts ImportOptions) (Im
 	if opts.Progress == nil {
 		opts.Progress = func(ImportProgress) {}
 	}
-	return s.importRecords(ctx, r, opts)
+	buffered := bufio.NewReader(r)
+	start, err := buffered.Peek(len(bundle.Magic))
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return ImportSummary{}, AsError(err)
+	case bundle.Starts(start):
+		return s.importBundle(ctx, buffered, access, opts)
+	default:
+		return s.importRecords(ctx, buffered, opts)
+	}
 }
 
 func (s *Store) importRecords(ctx context.Context, r io.Reader, opts ImportOptions) (ImportSummary, error) {

@@ -40,7 +40,7 @@ type ImportRequest struct {
 var Import = defineStream(Operation{
 	Name: "import",
 	Description: "Store every record of a file, or none: JSON Lines or a JSON array of put requests, gzipped or not, " +
-		"in any order. Importing the same file again changes nothing.",
+		"in any order; or merge a bundle from export. Importing the same file again changes nothing.",
 	Writes: true, Invalidates: true, Privileged: true,
 	fields: map[string]string{"ignore_fields": "Fields of the file to skip. Any other unknown field is refused."},
 }, func(ctx context.Context, store *premise.Store, r ImportRequest, stream Stream) (premise.ImportSummary, error) {

@@ -106,3 +106,14 @@ func (op *Op) attach(sealed []byte) (err error) {
 	}
 	return nil
 }
+
+// Keyed returns an entry of an engine's log as another engine needs it: the
+// first commit of one of that engine's own streams comes with its token key.
+func (e Entry) Keyed(own TokenKey) Entry {
+	header := codec.NewReader(e.Commit)
+	header.Byte()
+	if !e.Foreign && ReadEventID(&header).N == 0 {
+		e.Key = new(own)
+	}
+	return e
+}

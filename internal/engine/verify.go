@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/premise/premise/internal/bundle"
+	"github.com/premise/premise/internal/checkpoint"
 	"github.com/premise/premise/internal/history"
 	"github.com/premise/premise/internal/state"
 )
@@ -12,9 +14,10 @@ import (
 // maxProblems keeps the report on a ruined store short.
 const maxProblems = 100
 
-// Verify checks the whole store against its log, and returns the seq up to
-// which it did and what is wrong. An error means that it could not tell.
-func (e *Engine) Verify(ctx context.Context) (seq uint64, problems []string, err error) {
+// Verify checks the whole store against its log, and the log against a
+// checkpoint unless that is nil. It returns the seq up to which it did and what
+// is wrong. An error means that it could not tell.
+func (e *Engine) Verify(ctx context.Context, witness *checkpoint.Checkpoint) (seq uint64, problems []string, err error) {
 	report := func(problem string) {
 		if len(problems) < maxProblems {
 			problems = append(problems, problem)
@@ -29,9 +32,32 @@ func (e *Engine) Verify(ctx context.Context) (seq uint64, problems []string, err
 	}
 	fresh := state.New(e.State.Identity)
 	err = e.ReadHistory(func(r *history.Reader) error { return r.Rederive(ctx, e.State.Graph, fresh, report) })
+	if err == nil && witness != nil {
+		err = e.compareWith(ctx, witness, report)
+	}
 	if damage, ok := errors.AsType[*history.DamageError](err); ok {
 		report(damage.Error())
 		err = nil
 	}
 	return fresh.Progress.Seq, problems, err
+}
+
+// compareWith reports a log that does not hold what a checkpoint signed.
+func (e *Engine) compareWith(ctx context.Context, witness *checkpoint.Checkpoint, report func(string)) error {
+	var chain checkpoint.Chain
+	chain.Expect(witness)
+	log := e.logAfter(0)
+	log.end = min(log.end, witness.Seq)
+	err := log.each(ctx, func(items []bundle.Item) error {
+		for i := range items {
+			if err := chain.Add(&items[i].Entry); err != nil {
+				return &history.DamageError{Path: e.path(HistoryDir), Err: err}
+			}
+		}
+		return nil
+	})
+	if verdict := chain.Verdict(e.Identity.Origin); err == nil && verdict != nil {
+		report(verdict.Error())
+	}
+	return err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 
 	"github.com/premise/premise/internal/codec"
+	"github.com/premise/premise/internal/state"
 )
 
 // Scrubbing removes the text of erased topics in steps, each of which can be
@@ -234,4 +235,15 @@ func (s *Scrubbing) Unmark() error {
 		}
 		return nil
 	})
+}
+
+// Unscrubbed returns the seq up to which a topic's texts are erased but may
+// still be stored, or 0.
+func (r *Reader) Unscrubbed(topic state.Topic) (uint64, error) {
+	value, found, err := r.get(scrubMark{topic: key{}.topic(topic)}.key())
+	if !found {
+		return 0, err
+	}
+	in := codec.NewReader(value)
+	return in.Fixed64(), r.decoded(&in)
 }

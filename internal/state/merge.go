@@ -3,31 +3,37 @@ package state
 import (
 	"fmt"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/premise/premise/internal/commit"
 )
 
-// Merge applies a commit from a peer or a bundle, and reports whether it was
-// new. Commits of one stream must come in order; streams may interleave in any
+// Merge applies a commit from a peer or a bundle, and returns how many of its
+// events were new: all or none. Commits of one stream must come in order; streams may interleave in any
 // way. A repeat changes nothing, unless it brings a text that was missing.
 // entry.Key is needed with a stream's first commit. [Txn.Settle] must follow.
-func (tx *Txn) Merge(entry commit.Entry) (fresh bool, err error) {
+func (tx *Txn) Merge(entry commit.Entry) (events uint64, err error) {
 	c, ops, err := entry.Open()
 	if err != nil {
-		return false, err
+		return 0, err
 	}
 	if stream, _ := tx.Streams.Get(c.ID.Stream); c.ID.N < stream.Events {
-		if c.ID.N+c.Events == stream.Events && commit.Sum(entry.Commit) != stream.Hash {
-			return false, fmt.Errorf("commit %s: %w", c.ID.Name(commit.EventPrefix), ErrBrokenChain)
+		if c.ID.N+c.Events >= stream.Events && commit.Sum(entry.Commit) != stream.Hash {
+			return 0, fmt.Errorf("commit %s: %w", c.ID.Name(commit.EventPrefix), ErrBrokenChain)
 		}
-		return false, tx.supplyTexts(&entry, ops, commit.Kind.IsVersion)
+		return 0, tx.supplyTexts(&entry, ops)
+	}
+	if !isUTF8(&c.Header, ops) {
+		return 0, fmt.Errorf("commit %s holds text that is not UTF-8", c.ID.Name(commit.EventPrefix))
 	}
 	if c.ID.Stream == tx.Identity.Stream {
-		return false, fmt.Errorf("commit %s claims to be from this engine: %w", c.ID.Name(commit.EventPrefix), ErrBrokenChain)
+		return 0, fmt.Errorf("commit %s claims to be from this engine: %w", c.ID.Name(commit.EventPrefix), ErrBrokenChain)
 	}
 	tx.closeCommit(false)
+	// A text that reached the other engine late is on its Admit. That copy is
+	// not kept, but may be the one that a version here is waiting for.
 	offered := entry
-	offeredOps := ops
+	var offeredOps []commit.Op
 	if slices.ContainsFunc(ops, func(op commit.Op) bool { return op.Kind == commit.Admit }) {
 		offeredOps = slices.Clone(ops)
 	}
@@ -44,9 +50,29 @@ func (tx *Txn) Merge(entry commit.Entry) (fresh bool, err error) {
 		}
 	}
 	if err := tx.applyEntry(&entry, &c.Header, ops); err != nil {
-		return false, err
+		return 0, err
 	}
-	return true, tx.supplyTexts(&offered, offeredOps, func(kind commit.Kind) bool { return kind == commit.Admit })
+	return c.Events, tx.supplyTexts(&offered, offeredOps)
+}
+
+// Scrubs reports whether the transaction has erased anything.
+func (tx *Txn) Scrubs() bool { return len(tx.unit.Erased) > 0 }
+
+// isUTF8 checks the strings of a commit from elsewhere. The snapshot's tables
+// and every reply are JSON, which can hold nothing else.
+func isUTF8(h *commit.Header, ops []commit.Op) bool {
+	valid := func(texts ...string) bool {
+		return !slices.ContainsFunc(texts, func(text string) bool { return !utf8.ValidString(text) })
+	}
+	ok := valid(h.Actor.Profile, h.Actor.Principal) && (h.Opening == nil || valid(h.Opening.Origin))
+	for i := 0; ok && i < len(ops); i++ {
+		op := &ops[i]
+		ok = valid(op.ID, op.Lane, op.Source, op.Reason, op.Link) && (op.Version == nil || valid(op.Version.Authority, op.Version.Key))
+		if text := op.Text; text != nil {
+			ok = ok && valid(text.Content, text.Subject, text.Scope) && valid(text.Properties...)
+		}
+	}
+	return ok
 }
 
 // mayKeepText reports whether the text of another engine's operation belongs
@@ -62,12 +88,11 @@ func (s *State) mayKeepText(op *commit.Op) bool {
 	return true
 }
 
-// supplyTexts hands the texts of some kinds of operation to the versions that
-// wait for them.
-func (tx *Txn) supplyTexts(entry *commit.Entry, ops []commit.Op, carries func(commit.Kind) bool) error {
+// supplyTexts hands an entry's texts to the versions that wait for them.
+func (tx *Txn) supplyTexts(entry *commit.Entry, ops []commit.Op) error {
 	for i := range ops {
 		op := &ops[i]
-		if _, waits := tx.Strays.Get(op.Ref); !waits || op.Text == nil || !carries(op.Kind) {
+		if _, waits := tx.Strays.Get(op.Ref); !waits || op.Text == nil {
 			continue
 		}
 		head := tx.Graph.Find(op.ID)
