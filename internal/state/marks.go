@@ -36,7 +36,9 @@ func (tx *Txn) applyNote(head *index.Head, e *commit.Event) *index.Head {
 	mark := tx.markFor(head, e)
 	if mark.Version != (commit.Ref{}) {
 		num := tx.Graph.Num(mark.Version)
-		if num != 0 && num != head.Num || tx.IsMarked(head, mark.State) && num != 0 {
+		// An adjustment can be lifted, so it does not say that the subject is lost.
+		said := tx.IsMarked(head, mark.State) && (op.Kind != commit.Supersede || tx.LostSubject(head))
+		if num != 0 && (num != head.Num || said) {
 			return head // about a replaced version, or said already
 		}
 	}
