@@ -17,7 +17,7 @@ lint:
 	for module in $(MODULES); do (cd $$module && golangci-lint run --allow-parallel-runners ./...) || exit; done
 
 bench:
-	cd bench && go run . $(ARGS)
+	cd bench && go run -tags sqlite_fts5 . $(ARGS)
 
 dist: build
 	rm -rf dist

@@ -45,6 +45,18 @@ func (g *graph) dependents(root int) (count int) {
 	return count
 }
 
+// smallRoots picks records at random, of any age, with at most so many dependents.
+func (g *graph) smallRoots(n, dependents int) (ids []string) {
+	for _, i := range seeded("victims").Perm(len(g.records)) {
+		if g.dependents(i) <= dependents {
+			if ids = append(ids, g.records[i].id); len(ids) == n {
+				break
+			}
+		}
+	}
+	return ids
+}
+
 // largestHub returns the record that is cited most often.
 func (g *graph) largestHub() int {
 	fanout := make([]int, len(g.records))

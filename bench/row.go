@@ -15,8 +15,8 @@ type row struct {
 
 func (r row) title() string { return r.on.name + "/" + r.name }
 
-// stage orders the rows of a workload. A row leaves every record of a shared
-// fixture valid and unchanged, but may alter how the fixture is laid out.
+// stage orders the rows of a workload. Until the last, a row leaves the records
+// of a shared fixture valid and unchanged, though it may alter their layout.
 type stage int
 
 const (
@@ -24,6 +24,7 @@ const (
 	reading
 	reopening
 	writing
+	destroying
 )
 
 var groups []func(*workloads) []row

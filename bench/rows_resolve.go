@@ -31,7 +31,7 @@ func resolveGet(t *trial, target float64) {
 	quiet := t.race(readRounds, t.getter("nothing died", s.Store), t.getter("eager", t.store().Store))
 
 	const rounds, forgetsPerRound = 9, 10
-	victims := smallRoots(g, rounds*forgetsPerRound)
+	victims := g.smallRoots(rounds*forgetsPerRound, smallForget)
 	nextVictim, nextReads, nextProbe := cycle(victims), cycle(slices.Collect(slices.Chunk(t.probes(), readsPerForget))), cycle(t.probes())
 	f := t.race(rounds, side{ours, func() (took float64) {
 		for range forgetsPerRound {
@@ -52,16 +52,4 @@ func resolveGet(t *trial, target float64) {
 	}
 	t.faster(f[0], f[1], target)
 	t.within(quiet[0], quiet[1], 2)
-}
-
-// smallRoots picks records at random, of any age, on which little rests.
-func smallRoots(g *graph, n int) (ids []string) {
-	for _, i := range seeded("victims").Perm(len(g.records)) {
-		if g.dependents(i) <= smallForget {
-			if ids = append(ids, g.records[i].id); len(ids) == n {
-				break
-			}
-		}
-	}
-	return ids
 }

@@ -5,14 +5,10 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
-
-	"github.com/premise/premise"
 )
 
 func init() {
-	register(func(w *workloads) []row { return []row{{w.star, "get-under-load", writing + 1, getUnderLoad}} })
+	register(func(w *workloads) []row { return []row{{w.star, "get-under-load", destroying, getUnderLoad}} })
 }
 
 const arrivalGap = 100 * time.Microsecond
@@ -58,18 +54,6 @@ func pacedReads(probes []string, get func(id string) string, load func()) (delay
 // churn forgets the root and readmits all that rested on it, which writes
 // enough for a snapshot, beside a steady writer.
 func churn(t *trial, s *store) {
-	var done atomic.Bool
-	var writer errgroup.Group
-	writer.Go(func() (err error) {
-		for text := newProse("churn"); err == nil && !done.Load(); {
-			_, err = s.Put(t.ctx, premise.Draft{Content: text.content()})
-		}
-		return err
-	})
-	defer done.Store(true)
 	root := t.graph().records[0].id
-	t.restore(s, root, t.forget(s, root))
-	done.Store(true)
-	check(writer.Wait())
-	t.settle(s)
+	t.whileWriting(s, func() { t.restore(s, root, t.forget(s, root)) })
 }

@@ -2,7 +2,10 @@ package main
 
 import (
 	"os"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/premise/premise"
 )
@@ -68,6 +71,27 @@ func (t *trial) forget(s *store, id string) premise.Change {
 func (t *trial) restore(s *store, id string, forget premise.Change) {
 	must(s.Undelete(t.ctx, id, premise.UndeleteOptions{}))
 	agree("records readmitted", must(s.ReadmitOp(t.ctx, forget.OpID, premise.ReadmitOpOptions{})).Readmitted, forget.Invalidated)
+}
+
+// whileWriting runs work beside one busy writer, and returns the time of each put.
+func (t *trial) whileWriting(s *store, work func()) (puts []float64) {
+	var done atomic.Bool
+	var writer errgroup.Group
+	text := newProse("writer")
+	writer.Go(func() (err error) {
+		for err == nil && (puts == nil || !done.Load()) {
+			draft := premise.Draft{Content: text.content()}
+			puts = append(puts, timed(func() { _, err = s.Put(t.ctx, draft) }))
+		}
+		return err
+	})
+	defer func() {
+		done.Store(true)
+		check(writer.Wait())
+		t.settle(s)
+	}()
+	work()
+	return
 }
 
 func (s *store) content(id string) string {
