@@ -26,6 +26,10 @@ type Change struct {
 	// which [Store.List] gives them all.
 	Sample []string `json:"sample,omitempty"`
 	Next   string   `json:"next,omitzero"`
+	// Effects names what was done on a premise that the call killed: the first
+	// hundred of EffectCount. [Store.EffectList] finds them all.
+	Effects     []EffectSummary `json:"effects,omitempty"`
+	EffectCount int             `json:"effect_count,omitzero"`
 	// Record is the version that was written, or that a repeat found.
 	Record *Record `json:"record,omitzero"`
 	DryRun bool    `json:"dry_run,omitzero"`
@@ -93,6 +97,7 @@ func (s *Store) newCall(tx *state.Txn) (*call, error) {
 // run plans and settles the call, and describes what it did.
 func (c *call) run(plan func(*call) error) (Change, error) {
 	seq, invalidated, sweeps := c.tx.Progress.Seq, c.tx.Invalidated, len(c.tx.Sweeps())
+	steps := c.tx.Steps()
 	if err := plan(c); err != nil {
 		return Change{}, err
 	}
@@ -110,6 +115,10 @@ func (c *call) run(plan func(*call) error) (Change, error) {
 	}
 	if len(change.Sample) == sampleSize && change.Invalidated > sampleSize {
 		change.Next = listCursor{opID: change.OpID}.String()
+	}
+	if c.tx.Ledger.HasPremises() {
+		effects := c.tx.Ledger.RestingOn(c.tx.DiedSince(steps))
+		change.Effects, change.EffectCount = c.summarize(effects...), len(effects)
 	}
 	if c.result != nil && sees(c.access, c.result) {
 		head := c.graph.Head(c.result.Record)

@@ -77,6 +77,8 @@ type Error struct {
 	Sample      []string    `json:"sample,omitempty"`     // some of their ids
 	Lanes       []string    `json:"lanes,omitempty"`      // the lanes to choose from
 
+	Effects []EffectSummary `json:"effects,omitempty"` // the effects in the way
+
 	wrapped error
 }
 

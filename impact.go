@@ -27,6 +27,10 @@ type Impact struct {
 	IDs   []string `json:"ids"`
 	Next  string   `json:"next,omitzero"`
 	Edges []Edge   `json:"edges,omitempty"`
+	// Effects names what was done on the record or on any of them: the first
+	// hundred of EffectCount.
+	Effects     []EffectSummary `json:"effects"`
+	EffectCount int             `json:"effect_count"`
 }
 
 // Edge says that From cites To.
@@ -49,6 +53,8 @@ func (s *Store) Impact(ctx context.Context, id string, opts ImpactOptions) (impa
 		}
 		nums := invalidation.Impact(v.graph, root.Num)
 		impact = Impact{Count: len(nums), ByLane: v.countByLane(nums), IDs: []string{}}
+		effects := v.effectsOn(root.Num, nums)
+		impact.Effects, impact.EffectCount = v.summarize(effects...), len(effects)
 		drawn := []uint32{root.Num}
 		for _, num := range nums[sort.Search(len(nums), func(i int) bool { return uint64(nums[i]) > after }):] {
 			head := v.graph.HeadOf(num)

@@ -13,7 +13,8 @@ type Stats struct {
 	Records map[State]int `json:"records"`
 	Lanes   []string      `json:"lanes"`
 	// Waiting counts versions from other engines that lack a premise or their text.
-	Waiting int `json:"waiting"`
+	Waiting int          `json:"waiting"`
+	Effects EffectCounts `json:"effects"`
 	// AuditSeq is the last event. ConsumedSeq is the last that the history has
 	// filed; it trails by moments, and no read waits longer than that.
 	AuditSeq    uint64 `json:"audit_seq"`
@@ -41,7 +42,7 @@ func (s *Store) Stats(ctx context.Context) (stats Stats, err error) {
 		stats = Stats{
 			Engine: state.Identity.Origin, Records: map[State]int{}, Lanes: v.lanes(), Waiting: state.Census.Waiting,
 			AuditSeq: state.Progress.Seq, ConsumedSeq: v.engine.Consumed(), Placement: Eager,
-			BulkRevocations: state.Registry.BulkTotal(),
+			BulkRevocations: state.Registry.BulkTotal(), Effects: v.countEffects(),
 		}
 		for logged := range index.Absent {
 			count := state.Census.States[logged]

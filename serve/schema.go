@@ -49,6 +49,9 @@ var typeSchemas = map[reflect.Type]*jsonschema.Schema{
 	reflect.TypeFor[premise.Details](): {Type: "object"},
 	reflect.TypeFor[[]byte]():          {Type: "string", ContentEncoding: "base64"},
 	reflect.TypeFor[jsontext.Value]():  {Type: "object"},
+	reflect.TypeFor[premise.EffectState](): {Type: "string", Enum: []any{
+		string(premise.InFlight), string(premise.FullyCommitted), string(premise.RolledBack), string(premise.IndeterminatePartial),
+	}},
 	reflect.TypeFor[premise.State](): {Type: "string", Enum: []any{
 		string(premise.Valid), string(premise.Stale), string(premise.Expired), string(premise.Corrected), string(premise.Superseded),
 		string(premise.Revoked), string(premise.Deleted), string(premise.Erased), string(premise.NotFound),

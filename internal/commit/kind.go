@@ -31,7 +31,6 @@ const (
 	ResolveEffect
 	LapseEffect
 	ClaimEffect
-	EraseEffect
 )
 
 // Local operations record what followed from the facts on one engine, or
@@ -54,6 +53,7 @@ const (
 	Restore
 	AcceptGap
 	JoinMesh
+	EffectConflict
 )
 
 const firstLocal = 64
@@ -84,7 +84,6 @@ var eventTypes = [256]string{
 	ResolveEffect:   "effect_resolved",
 	LapseEffect:     "effect_lapsed",
 	ClaimEffect:     "effect_claimed",
-	EraseEffect:     "effect_erased",
 	Invalidate:      "sr_invalidated",
 	Supersede:       "sr_superseded",
 	Revoke:          "sr_revoked",
@@ -101,6 +100,7 @@ var eventTypes = [256]string{
 	Restore:         "store_restored",
 	AcceptGap:       "gap_accepted",
 	JoinMesh:        "mesh_joined",
+	EffectConflict:  "conflict",
 }
 
 // EventType is the name that the audit gives the kind; "" if it is unknown.
@@ -122,4 +122,4 @@ func (k Kind) NamesRecord() bool {
 }
 
 // IsLedger reports whether the operation concerns a session or an effect.
-func (k Kind) IsLedger() bool { return k >= OpenSession && k <= EraseEffect }
+func (k Kind) IsLedger() bool { return k >= OpenSession && k <= ClaimEffect || k == EffectConflict }

@@ -51,6 +51,9 @@ func (tx *Txn) applyGeneral(e *commit.Event) error {
 	case commit.EraseScope:
 		tx.applyScopeErasure(e)
 	}
+	if err := tx.applyLedger(e); err != nil {
+		return err
+	}
 	return tx.Registry.Apply(tx.Journal(), e)
 }
 

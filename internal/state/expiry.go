@@ -3,7 +3,6 @@ package state
 import (
 	"cmp"
 	"container/heap"
-	"math"
 	"slices"
 
 	"github.com/premise/premise/index"
@@ -62,9 +61,9 @@ func (s *State) PruneExpiries() {
 // NextDeadline returns the first time at which LogDue may have work.
 func (s *State) NextDeadline() int64 {
 	if len(s.expiries) == 0 {
-		return math.MaxInt64
+		return s.Ledger.NextDeadline()
 	}
-	return s.expiries[0].at
+	return min(s.expiries[0].at, s.Ledger.NextDeadline())
 }
 
 // LogDue logs what the passing of time has brought about. Expiries that fall
@@ -84,5 +83,5 @@ func (tx *Txn) LogDue() error {
 			}
 		}
 	}
-	return nil
+	return tx.logLapses()
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/premise/premise/closure"
 	"github.com/premise/premise/index"
 	"github.com/premise/premise/internal/commit"
+	"github.com/premise/premise/internal/ledger"
 	"github.com/premise/premise/internal/policy"
 	"github.com/premise/premise/internal/table"
 )
@@ -65,6 +66,7 @@ type State struct {
 
 	Tables   table.Set
 	Registry *policy.Registry
+	Ledger   *ledger.Ledger
 	Streams  *table.Table[commit.Stream, Stream]
 	// Strays are the versions from elsewhere that have no number here.
 	Strays        *table.Table[commit.Ref, Stray]
@@ -96,6 +98,7 @@ func New(identity Identity) *State {
 		recent:   map[uint32]*index.Head{},
 	}
 	s.Registry = policy.NewRegistry(&s.Tables)
+	s.Ledger = ledger.New(&s.Tables)
 	s.Streams = table.New[commit.Stream, Stream](&s.Tables, "streams")
 	s.Strays = table.New[commit.Ref, Stray](&s.Tables, "strays")
 	s.unfiled = table.New[commit.Ref, []unfiledEvent](&s.Tables, "unfiled")

@@ -1,0 +1,152 @@
+package ledger
+
+import (
+	"container/heap"
+	"math"
+	"slices"
+
+	"github.com/premise/premise/internal/commit"
+)
+
+// indexes are derived from the effects, each from its own facts alone, so that
+// they come out the same in whatever order rows are loaded.
+type indexes struct {
+	// byKey has the effects that were let run. Only a clash gives a key two.
+	byKey     map[commit.Token][]string
+	contested map[commit.Token]struct{}
+	bySession multimap[string]
+	byPremise multimap[commit.Ref]
+	// open has the effects in flight or unresolved, leaving clashes aside.
+	open   multimap[place]
+	leases leaseQueue
+}
+
+// place is the one resource that an effect changes.
+type place struct {
+	lane                string
+	scope               commit.Token
+	environment, target string
+}
+
+func (e *Effect) place() place {
+	text, _ := e.Text()
+	return place{e.Lane, e.Scope, e.Begin.Environment, text.Target}
+}
+
+type multimap[K comparable] map[K]map[string]struct{}
+
+func (m multimap[K]) set(key K, id string, member bool) {
+	ids := m[key]
+	switch {
+	case !member:
+		if delete(ids, id); len(ids) == 0 {
+			delete(m, key)
+		}
+	case ids == nil:
+		m[key] = map[string]struct{}{id: {}}
+	default:
+		ids[id] = struct{}{}
+	}
+}
+
+func newIndexes() indexes {
+	return indexes{
+		byKey: map[commit.Token][]string{}, contested: map[commit.Token]struct{}{},
+		bySession: multimap[string]{}, byPremise: multimap[commit.Ref]{}, open: multimap[place]{},
+		leases: leaseQueue{at: map[string]int{}},
+	}
+}
+
+func (x *indexes) reindex(_ string, before, after **Topic) {
+	if before != nil {
+		x.file(judge(*before), false)
+	}
+	if after != nil {
+		x.file(judge(*after), true)
+	}
+}
+
+// file adds an effect to every index, or takes it out.
+func (x *indexes) file(e *Effect, member bool) {
+	if e == nil || len(e.Attempts) == 0 {
+		return
+	}
+	if e.Key != (commit.Token{}) {
+		x.fileKey(e, member)
+	}
+	for _, attempt := range e.Attempts {
+		x.bySession.set(attempt.Session, e.ID, member)
+		for _, ref := range attempt.Cites {
+			x.byPremise.set(ref, e.ID, member)
+		}
+	}
+	if e.Open() {
+		x.open.set(e.place(), e.ID, member)
+	}
+	if e.Lease != 0 && member {
+		heap.Push(&x.leases, lease{e.Lease, e.ID})
+	} else if e.Lease != 0 {
+		heap.Remove(&x.leases, x.leases.at[e.ID])
+	}
+}
+
+func (x *indexes) fileKey(e *Effect, member bool) {
+	ids := slices.DeleteFunc(x.byKey[e.Key], func(id string) bool { return id == e.ID })
+	if member {
+		ids = append(ids, e.ID)
+		slices.Sort(ids)
+	}
+	if x.byKey[e.Key] = ids; len(ids) == 0 {
+		delete(x.byKey, e.Key)
+	}
+	if delete(x.contested, e.Key); len(ids) > 1 {
+		x.contested[e.Key] = struct{}{}
+	}
+}
+
+type lease struct {
+	until  int64
+	effect string
+}
+
+// leaseQueue is a heap of the leases being held, soonest end first.
+type leaseQueue struct {
+	held []lease
+	at   map[string]int
+}
+
+func (q *leaseQueue) Len() int           { return len(q.held) }
+func (q *leaseQueue) Less(i, j int) bool { return q.held[i].until < q.held[j].until }
+
+func (q *leaseQueue) Swap(i, j int) {
+	q.held[i], q.held[j] = q.held[j], q.held[i]
+	q.at[q.held[i].effect], q.at[q.held[j].effect] = i, j
+}
+
+func (q *leaseQueue) Push(x any) {
+	q.at[x.(lease).effect] = len(q.held)
+	q.held = append(q.held, x.(lease))
+}
+
+func (q *leaseQueue) Pop() any {
+	last := len(q.held) - 1
+	delete(q.at, q.held[last].effect)
+	q.held = q.held[:last]
+	return nil
+}
+
+// NextDeadline returns when the first lease ends.
+func (l *Ledger) NextDeadline() int64 {
+	if l.leases.Len() == 0 {
+		return math.MaxInt64
+	}
+	return l.leases.held[0].until
+}
+
+// Due returns an effect whose lease has run out, or nil.
+func (l *Ledger) Due(now int64) *Effect {
+	if l.leases.Len() == 0 || l.NextDeadline() > now {
+		return nil
+	}
+	return l.Effect(l.leases.held[0].effect)
+}
