@@ -68,13 +68,13 @@ func stream[Request, Reply any](ctx context.Context, a *app, op serve.Op[Request
 }
 
 func (a *app) showImport(summary premise.ImportSummary) {
-	line := tense(summary.DryRun, "Imported ", "Would import ") + plural(summary.Imported, "record")
+	line := choose(summary.DryRun, "Would import ", "Imported ") + plural(summary.Imported, "record")
 	if summary.Skipped > 0 {
 		line += ", skipping " + plural(summary.Skipped, "record") + " that the store has or had"
 	}
 	a.say("%s.", line)
 	if lanes := summary.CreatedLanes; len(lanes) > 0 {
-		a.say("%s %s: %s.", tense(summary.DryRun, "Created", "Would create"), plural(len(lanes), "lane"), strings.Join(lanes, ", "))
+		a.say("%s %s: %s.", choose(summary.DryRun, "Would create", "Created"), plural(len(lanes), "lane"), strings.Join(lanes, ", "))
 	}
 	a.showInvalidated(premise.Change{Invalidated: summary.Invalidated, DryRun: summary.DryRun})
 }

@@ -138,6 +138,13 @@ func excerpt(text string) string {
 	return strings.Join(strings.Fields(clip(text, width)), " ")
 }
 
+func choose(condition bool, yes, no string) string {
+	if condition {
+		return yes
+	}
+	return no
+}
+
 func plural(n int, noun string) string {
 	if n != 1 {
 		noun += "s"

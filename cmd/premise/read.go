@@ -45,6 +45,7 @@ func getCommand(a *app) *cobra.Command {
 	cmd.Flags().StringVar(&request.Subject, "subject", "", "read the record that holds this subject")
 	cmd.Flags().BoolVar(&long, "long", false, "also print its ref, premises and provenance")
 	a.laneFlag(cmd, &request.Lane, "the lane of the subject (default facts)")
+	asOfFlag(cmd, &request.AsOf)
 	return cmd
 }
 
@@ -103,6 +104,7 @@ func listCommand(a *app) *cobra.Command {
 	flags.StringVar(&request.Group, "group", "", "only records in this group")
 	flags.StringVar(&request.OpID, "op", "", "only records that this change made stale")
 	completeFlag(cmd, "state", oneOf(states...))
+	asOfFlag(cmd, &request.AsOf)
 	a.laneFlag(cmd, &request.Lane, "only records in this lane")
 	pageFlags(cmd, &request.Limit, &request.Cursor)
 	return cmd

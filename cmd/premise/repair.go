@@ -84,12 +84,5 @@ func readmitCommand(a *app) *cobra.Command {
 }
 
 func (a *app) showReadmitted(reply serve.ReadmitReply) {
-	a.say("%s %s; %d still stale.", tense(reply.DryRun, "Readmitted", "Would readmit"), plural(*reply.Readmitted, "record"), *reply.Remaining)
-}
-
-func tense(dryRun bool, did, would string) string {
-	if dryRun {
-		return would
-	}
-	return did
+	a.say("%s %s; %d still stale.", choose(reply.DryRun, "Would readmit", "Readmitted"), plural(*reply.Readmitted, "record"), *reply.Remaining)
 }
