@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -17,13 +16,10 @@ import (
 )
 
 // mcpStore is an empty directory that "premise mcp" processes share.
-type mcpStore struct {
-	t            *testing.T
-	program, dir string
-}
+type mcpStore struct{ shell }
 
-func newMCPStore(t *testing.T, program string) mcpStore {
-	s := mcpStore{t, program, filepath.Join(t.TempDir(), "store")}
+func newMCPStore(t *testing.T) mcpStore {
+	s := mcpStore{newShell(t)}
 	t.Cleanup(func() { // take over from the background server, so that it has left before its directory goes
 		ctx, stop := context.WithCancel(context.Background())
 		defer stop()
@@ -40,12 +36,12 @@ type mcpAgent struct {
 }
 
 func (s mcpStore) start(name string, flags ...string) (mcpAgent, error) {
-	cmd := exec.Command(s.program, append(flags, "--dir", s.dir, "mcp")...)
-	session, err := sdk.NewClient(&sdk.Implementation{Name: name}, nil).Connect(s.t.Context(), &sdk.CommandTransport{Command: cmd}, nil)
+	cmd := exec.Command("premise", append(flags, "--dir", s.dir, "mcp")...)
+	session, err := sdk.NewClient(&sdk.Implementation{Name: name}, nil).Connect(s.Context(), &sdk.CommandTransport{Command: cmd}, nil)
 	if err == nil {
-		s.t.Cleanup(func() { session.Close() })
+		s.Cleanup(func() { session.Close() })
 	}
-	return mcpAgent{session, s.t}, err
+	return mcpAgent{session, s.T}, err
 }
 
 // expect calls a tool, and looks for each of want in its reply or refusal.
@@ -63,21 +59,9 @@ func (a mcpAgent) expect(tool string, args map[string]string, want ...string) {
 	}
 }
 
-func TestMCP(t *testing.T) {
-	program := filepath.Join(t.TempDir(), "premise")
-	if out, err := exec.Command("go", "build", "-o", program, ".").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
-	for name, test := range map[string]func(*testing.T, mcpStore){
-		"servers share an empty directory": testMCPServersShare,
-		"profile and scope":                testMCPIdentity,
-		"TypeScript client":                testMCPTypeScript,
-	} {
-		t.Run(name, func(t *testing.T) { test(t, newMCPStore(t, program)) })
-	}
-}
-
-func testMCPServersShare(t *testing.T, s mcpStore) {
+func TestMCPServersShareAnEmptyDirectory(t *testing.T) {
+	t.Parallel()
+	s := newMCPStore(t)
 	agents := make([]mcpAgent, 4)
 	var started sync.WaitGroup
 	for i := range agents {
@@ -116,7 +100,9 @@ func testMCPServersShare(t *testing.T, s mcpStore) {
 	}
 }
 
-func testMCPIdentity(t *testing.T, s mcpStore) {
+func TestMCPIdentity(t *testing.T) {
+	t.Parallel()
+	s := newMCPStore(t)
 	ana, err := s.start("app", "--scope", "ana", "--profile", "operator")
 	if err != nil {
 		t.Fatal(err)
@@ -132,8 +118,10 @@ func testMCPIdentity(t *testing.T, s mcpStore) {
 	}
 }
 
-func testMCPTypeScript(t *testing.T, s mcpStore) {
-	const examples = "../../examples/node"
+func TestMCPTypeScript(t *testing.T) {
+	t.Parallel()
+	s := newMCPStore(t)
+	const examples = checkout + "/examples/node"
 	if _, err := os.Stat(examples + "/node_modules/@modelcontextprotocol/sdk"); err != nil && os.Getenv("PREMISE_TEST_CLIENTS") != "1" {
 		t.Skip("run npm ci in examples/node")
 	}
@@ -142,8 +130,10 @@ would go stale: deploy
 get: stale
 now: The API is at api.example.org
 check: valid
+again: done
+done on that belief: deploy:build-7
 `
-	out, err := exec.CommandContext(t.Context(), "node", examples+"/mcp.mjs", s.program, "--dir", s.dir, "mcp").CombinedOutput()
+	out, err := exec.CommandContext(t.Context(), "node", examples+"/mcp.mjs", "premise", "--dir", s.dir, "mcp").CombinedOutput()
 	if err != nil || string(out) != want {
 		t.Errorf("%v\n%s", err, out)
 	}

@@ -27,4 +27,12 @@ console.log("now:", premises[0].replacement.content);
 await call("readmit", { id: "deploy", content: "POST the build to api.example.org/deploy", cites: ["endpoint"] });
 console.log("check:", (await call("check", { ids: ["deploy"] })).states.deploy);
 
+const release = { key: "deploy:build-7", target: "api:/deploy", environment: "prod", payload: "build 7", cites: ["deploy"] };
+const { op_id, attempt } = await call("effect_begin", release);
+await call("effect_finish", { op_id, attempt, state: "FULLY_COMMITTED", receipt: "201 Created" });
+console.log("again:", (await call("effect_begin", release)).status);
+
+const { effects } = await call("forget", { id: "endpoint", reason: "wrong host" });
+console.log("done on that belief:", effects[0].key);
+
 await client.close();

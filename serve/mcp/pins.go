@@ -77,11 +77,17 @@ func (a *adapter) bindCites(args arguments) {
 	args["cites"], _ = json.Marshal(cites) // they came from JSON
 }
 
-// fillIfRef keeps an update from overwriting a version later than the one that the client read.
-func fillIfRef(ctx context.Context, a *adapter, args arguments) error {
-	if args.has("if_ref") {
-		return nil
+// updateAsRead is an update that overwrites no version later than the one that the client read.
+func updateAsRead(ctx context.Context, a *adapter, args arguments) ([]byte, error) {
+	if !args.has("if_ref") {
+		if err := a.fillIfRef(ctx, args); err != nil {
+			return nil, err
+		}
 	}
+	return a.send(ctx, serve.Update.Operation, args)
+}
+
+func (a *adapter) fillIfRef(ctx context.Context, args arguments) error {
 	id := args.string("id")
 	ref, lost := a.pins.find(id)
 	if lost && id != "" {

@@ -37,6 +37,7 @@ func (t *tool) inputSchema() *jsonschema.Schema {
 	for _, name := range unlisted {
 		delete(schema.Properties, name)
 	}
+	schema.Required = append(schema.Required, t.required...)
 	for name, description := range t.fields {
 		schema.Properties[name].Description = description
 	}
@@ -70,7 +71,7 @@ func (t *tool) outputSchema() *jsonschema.Schema {
 
 func addSizes(object *jsonschema.Schema, fields []string, suffix, description string) {
 	for _, name := range fields {
-		if object.Properties[name] != nil {
+		if object.Properties[name] != nil && name != countedList {
 			object.Properties[name+suffix] = &jsonschema.Schema{Type: "integer", Description: fmt.Sprintf(description, name)}
 		}
 	}

@@ -8,6 +8,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"runtime/debug"
 	"strings"
@@ -30,9 +31,11 @@ func Serve(ctx context.Context, store client.Client, transport sdk.Transport) er
 
 // An adapter is the state of one client's connection.
 type adapter struct {
-	store    client.Client
-	pins     *pins
-	identify sync.Once
+	store     client.Client
+	pins      *pins
+	session   session
+	firstCall sync.Once
+	principal string // set by the first call
 }
 
 func newAdapter(store client.Client, pinLimit int) *adapter {
@@ -46,12 +49,27 @@ func (a *adapter) serve(ctx context.Context, transport sdk.Transport) error {
 	})
 	for _, t := range tools {
 		// The untyped form of AddTool validates nothing. The operation does, with better messages.
-		server.AddTool(t.describe(), func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-			a.identify.Do(func() { a.store.SetPrincipal(principal(request.ClientInfo())) })
-			return a.result(ctx, t, request.Params.Arguments), nil
-		})
+		server.AddTool(t.describe(), a.handler(t))
 	}
-	return server.Run(ctx, transport)
+	server.AddReceivingMiddleware(a.announce)
+	err := server.Run(ctx, transport)
+	return cmp.Or(a.release(ctx), err)
+}
+
+func (a *adapter) handler(t *tool) sdk.ToolHandler {
+	return func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		notice := ""
+		a.firstCall.Do(func() {
+			a.principal = principal(request.ClientInfo())
+			a.store.SetPrincipal(a.principal)
+			notice = a.notice(ctx) // again, since some clients never show a model the instructions
+		})
+		result := a.result(ctx, t, request.Params.Arguments)
+		if notice != "" {
+			result.Content = append(result.Content, &sdk.TextContent{Text: notice})
+		}
+		return result, nil
+	}
 }
 
 func (a *adapter) result(ctx context.Context, t *tool, arguments []byte) *sdk.CallToolResult {
@@ -78,14 +96,11 @@ func (a *adapter) call(ctx context.Context, t *tool, arguments []byte) (jsontext
 		return nil, err
 	}
 	a.bindCites(args)
-	if t.prepare != nil {
-		if err := t.prepare(ctx, a, args); err != nil {
-			return nil, err
-		}
-	}
-	reply, err := a.store.Call(ctx, t.Name, args.encode())
-	if err == nil && t.arrange != nil {
-		reply, err = t.arrange(reply)
+	var reply []byte
+	if t.run != nil {
+		reply, err = t.run(ctx, a, args)
+	} else {
+		reply, err = a.send(ctx, t.Operation, args)
 	}
 	if err != nil {
 		return nil, err
@@ -97,9 +112,13 @@ func (a *adapter) call(ctx context.Context, t *tool, arguments []byte) (jsontext
 	return reply, err
 }
 
+func (a *adapter) send(ctx context.Context, op *serve.Operation, args arguments) ([]byte, error) {
+	return a.store.Call(ctx, op.Name, args.encode())
+}
+
 func (t *tool) refusal(err error) jsontext.Value {
 	whole := serve.ErrorJSON(err)
-	if trimmed, _, err := (window{items: sampleItems, wholeText: t.single}).trim(whole); err == nil {
+	if trimmed, _, err := (window{wholeText: t.single}).trim(whole); err == nil {
 		return trimmed
 	}
 	return whole

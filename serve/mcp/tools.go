@@ -3,6 +3,9 @@ package mcp
 import (
 	"context"
 
+	"github.com/go-json-experiment/json"
+
+	"github.com/premise/premise"
 	"github.com/premise/premise/serve"
 )
 
@@ -12,6 +15,7 @@ type tool struct {
 	title       string
 	description string            // where the operation's will not do
 	fields      map[string]string // likewise, for fields of the request
+	required    []string          // fields that are optional only for programs
 	idempotent  bool              // a write whose repeat changes nothing
 
 	single bool   // the reply is about one thing, whose text comes whole
@@ -19,8 +23,7 @@ type tool struct {
 	limit  int    // the default size of the operation's own pages
 	page   string // the list that those pages are, if it is one of longLists
 
-	prepare func(context.Context, *adapter, arguments) error
-	arrange func(reply []byte) ([]byte, error)
+	run func(context.Context, *adapter, arguments) ([]byte, error) // if it does more than call the operation
 }
 
 // Some clients show a model only the first 2,000 characters or so, or none,
@@ -62,7 +65,7 @@ var tools = []*tool{
 	{Operation: serve.Search.Operation, title: "Search memory", limit: sampleItems},
 	{Operation: serve.List.Operation, title: "List records", limit: pageItems},
 	{
-		Operation: serve.Update.Operation, title: "Change a record", idempotent: true, prepare: fillIfRef,
+		Operation: serve.Update.Operation, title: "Change a record", idempotent: true, run: updateAsRead,
 		description: serve.Update.Description + " If someone changed the record after you read it, this is refused as conflict: get it and decide again.",
 		fields:      map[string]string{"cites": citesRead + " They replace the old ones; leave this out to keep those."},
 	},
@@ -70,7 +73,40 @@ var tools = []*tool{
 	{Operation: serve.Correct.Operation, title: "Correct a false record"},
 	{Operation: serve.Undelete.Operation, title: "Undo a forget", idempotent: true},
 	{Operation: serve.Readmit.Operation, title: "Repair a stale record", idempotent: true},
-	{Operation: serve.Explain.Operation, title: "Explain a refusal", single: true, cursor: true, arrange: changedPremisesFirst},
+	{Operation: serve.Explain.Operation, title: "Explain a refusal", single: true, cursor: true, run: explainChangesFirst},
 	{Operation: serve.Impact.Operation, title: "Preview a forget", limit: pageItems},
 	{Operation: serve.Check.Operation, title: "Check what is still valid"},
+	{
+		Operation: serve.EffectBegin.Operation, title: "Ask before acting outside", single: true, run: beginInSession,
+		required: []string{"key", "payload"},
+		fields: map[string]string{
+			"cites":   citesRead,
+			"payload": "What will be sent, such as the amount or the message. It is hashed, never stored, and must be the same whenever this key is used.",
+		},
+	},
+	{Operation: serve.EffectFinish.Operation, title: "Record an action's outcome", idempotent: true},
+	{Operation: serve.EffectResolve.Operation, title: "Settle an unresolved action", idempotent: true},
+	{Operation: serve.EffectList.Operation, title: "List actions", limit: pageItems, page: countedList},
+}
+
+// explainChangesFirst is explain, with the premises that need attention on its first page.
+func explainChangesFirst(ctx context.Context, a *adapter, args arguments) ([]byte, error) {
+	reply, err := a.send(ctx, serve.Explain.Operation, args)
+	if err != nil {
+		return nil, err
+	}
+	var explanation premise.Explanation
+	if err := json.Unmarshal(reply, &explanation); err != nil {
+		return nil, err
+	}
+	var changed, valid []premise.Premise
+	for _, p := range explanation.Premises {
+		if p.State == premise.Valid {
+			valid = append(valid, p)
+		} else {
+			changed = append(changed, p)
+		}
+	}
+	explanation.Premises = append(changed, valid...)
+	return json.Marshal(explanation)
 }

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/premise/premise"
@@ -16,6 +15,7 @@ import (
 const (
 	sampleItems  = 10   // of a list inside a reply
 	pageItems    = 20   // of a page, unless limit asks for more
+	noticeItems  = 3    // of each kind of effect in a notice
 	maxLimit     = 100  // of a page
 	excerptBytes = 1000 // of a text, where the reply is not about that one record
 )
@@ -28,17 +28,20 @@ const (
 
 // The fields of a reply that can be long, and those that hold records.
 var (
-	longLists    = []string{"cites", "connections", "effects", "groups", "path", "premises", "properties", "steps"}
-	longTexts    = []string{"content", "evidence", "receipt", "text"}
+	longLists    = []string{"cites", "connections", "effects", "evidence", "groups", "path", "premises", "properties", "steps"}
+	longTexts    = []string{"content", "receipt", "text"}
 	recordFields = []string{"record", "records", "replacement"}
 )
 
+// countedList is cut by the store too, so only the store's own count of it is right.
+const countedList = "effects"
+
 // A window is the part of a reply that the client is shown.
 type window struct {
-	skip, items int    // of each long list
-	paged       bool   // add next while a list has more
-	wholeText   bool   // do not cut the text that the reply is about
-	page        string // a list that the operation has paged already
+	paged     bool   // long lists show a page each, and the reply has next while one has more
+	skip      int    // the items before that page
+	wholeText bool   // do not cut the text that the reply is about
+	page      string // a list that the operation has paged already
 }
 
 // window takes the paging fields that are the adapter's out of args, and bounds the operation's.
@@ -46,11 +49,10 @@ func (t *tool) window(args arguments) (window, error) {
 	if t.limit > 0 {
 		args.boundLimit(t.limit)
 	}
-	w := window{items: sampleItems, wholeText: t.single, page: t.page}
+	w := window{paged: t.cursor, wholeText: t.single, page: t.page}
 	if !t.cursor {
 		return w, nil
 	}
-	w.items, w.paged = pageItems, true
 	if args.has("cursor") {
 		skip, err := strconv.ParseUint(args.string("cursor"), 10, 30)
 		if err != nil {
@@ -116,7 +118,7 @@ func (t *trimmer) object(field string) {
 		t.shown = append(t.shown, seen)
 	}
 	if t.paged && t.more && t.in.StackDepth() == 1 {
-		t.write(jsontext.String("next"), jsontext.String(strconv.Itoa(t.skip+t.items)))
+		t.write(jsontext.String("next"), jsontext.String(strconv.Itoa(t.skip+pageItems)))
 	}
 	t.write(t.read())
 }
@@ -125,7 +127,7 @@ func (t *trimmer) array(field string) {
 	long := slices.Contains(longLists, field) && field != t.page
 	skip, items, pages := 0, sampleItems, t.paged && t.in.StackDepth() <= 2 // not the lists of a premise's replacement
 	if pages {
-		skip, items = t.skip, t.items
+		skip, items = t.skip, pageItems
 	}
 	count := 0
 	for t.write(t.read()); t.before(jsontext.KindEndArray); count++ {
@@ -136,7 +138,7 @@ func (t *trimmer) array(field string) {
 		}
 	}
 	t.write(t.read())
-	if long && count > 0 && (skip > 0 || count > items) {
+	if long && field != countedList && count > 0 && (skip > 0 || count > items) {
 		t.write(jsontext.String(field+totalSuffix), jsontext.Int(int64(count)))
 		t.more = t.more || pages && count > skip+items
 	}
@@ -183,22 +185,4 @@ func cut(s string, limit int) string {
 		limit--
 	}
 	return s[:limit]
-}
-
-// changedPremisesFirst puts on an explanation's first page the premises that need attention.
-func changedPremisesFirst(reply []byte) ([]byte, error) {
-	var explanation premise.Explanation
-	if err := json.Unmarshal(reply, &explanation); err != nil {
-		return nil, err
-	}
-	var changed, valid []premise.Premise
-	for _, p := range explanation.Premises {
-		if p.State == premise.Valid {
-			valid = append(valid, p)
-		} else {
-			changed = append(changed, p)
-		}
-	}
-	explanation.Premises = append(changed, valid...)
-	return json.Marshal(explanation)
 }
