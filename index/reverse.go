@@ -8,8 +8,9 @@ import (
 )
 
 // hubSize is how many dependents make a record a hub. BenchmarkReverse shows
-// the trade: slices walk faster, but removal from one costs its length.
-const hubSize = 4096
+// the trade: slices walk twice as fast, but removal from one costs its length,
+// and from about this size a bitmap is smaller and cheaper over an edge's life.
+const hubSize = 1024
 
 // reverseIndex maps a record to the versions that cite a version of it. Dead
 // ones stay until their death is durable, so that a rollback needs no undo.
