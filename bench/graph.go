@@ -3,6 +3,7 @@ package main
 import (
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -14,6 +15,9 @@ type record struct {
 	id, lane, content string
 	cites             []int32
 }
+
+// contentIn returns other content of the same length for each of ten editions.
+func (r record) contentIn(edition int) string { return strconv.Itoa(edition) + r.content[1:] }
 
 // graph is the records that every side is given, and the judge of their answers.
 type graph struct {

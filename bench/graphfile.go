@@ -62,13 +62,13 @@ func readGraph(path string, limit int) (*graph, error) {
 	return g, nil
 }
 
-// importFile writes a graph as JSON Lines, and returns the path.
-func (t *trial) importFile(g *graph) string {
+// linesFile writes records that cite those of g as JSON Lines, and returns the path.
+func (t *trial) linesFile(g *graph, records []record) string {
 	file := must(os.Create(filepath.Join(t.tempDir(), "import.jsonl")))
 	defer file.Close()
 	buffered := bufio.NewWriterSize(file, 1<<20)
 	lines := jsontext.NewEncoder(buffered)
-	for _, r := range g.records {
+	for _, r := range records {
 		check(json.MarshalEncode(lines, g.draft(r)))
 	}
 	check(buffered.Flush())

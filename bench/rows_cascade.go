@@ -53,5 +53,5 @@ func impactOfLargestHub(t *trial) {
 		return timed(func() { agree("SQLite's impact", db.impact(id), want) })
 	}})
 	t.faster(f[0], f[1], 50)
-	t.notef("%d records rest on %q.", want, id)
+	t.notef("Dependents of %q: %d.", id, want)
 }

@@ -26,8 +26,9 @@ func eraseOne(t *trial, small *workload) {
 					agree("records erased", must(s.Erase(t.ctx, id, premise.EraseOptions{Reason: "benchmark"})).Erased, 1)
 				})
 			})
-			if _, err := s.Get(id); name == ours {
-				agree("the record reads as erased", errors.Is(err, premise.ErrErased), true)
+			_, err := s.Get(id)
+			agree("the record reads as erased", errors.Is(err, premise.ErrErased), true)
+			if name == ours {
 				puts = append(puts, meanwhile...)
 			}
 			return took

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"runtime"
 	"slices"
 
@@ -99,7 +98,7 @@ func deadVersions(t *trial) {
 func rewriteAll(t *trial, s *store, g *graph, edition int) {
 	rewrite := func(tx *premise.Store, r record) (err error) {
 		if edition != 0 {
-			r.content = fmt.Sprint(edition, r.content[1:])
+			r.content = r.contentIn(edition)
 		}
 		if r.cites == nil {
 			_, err = tx.Update(t.ctx, r.id, premise.Revision{Content: &r.content})
@@ -109,14 +108,7 @@ func rewriteAll(t *trial, s *store, g *graph, edition int) {
 		return err
 	}
 	for part := range slices.Chunk(g.records, 1000) {
-		must(s.Batch(t.ctx, premise.BatchOptions{Confirm: true}, func(tx *premise.Store) error {
-			for _, r := range part {
-				if err := rewrite(tx, r); err != nil {
-					return err
-				}
-			}
-			return nil
-		}))
+		t.batch(s, part, rewrite)
 	}
 	t.settle(s)
 }

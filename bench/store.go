@@ -28,7 +28,7 @@ func (t *trial) store() *store { return t.storeOf(t.on) }
 
 func (t *trial) newStore(g *graph, placement premise.Placement) *store {
 	s := &store{dir: t.tempDir(), options: premise.Options{Placement: placement}}
-	file := must(os.Open(t.importFile(g)))
+	file := must(os.Open(t.linesFile(g, g.records)))
 	defer os.Remove(file.Name())
 	defer file.Close()
 	t.as("import", func() {
@@ -71,6 +71,16 @@ func (t *trial) forget(s *store, id string) premise.Change {
 func (t *trial) restore(s *store, id string, forget premise.Change) {
 	must(s.Undelete(t.ctx, id, premise.UndeleteOptions{}))
 	agree("records readmitted", must(s.ReadmitOp(t.ctx, forget.OpID, premise.ReadmitOpOptions{})).Readmitted, forget.Invalidated)
+}
+
+// batch makes one change out of a write for each record.
+func (t *trial) batch(s *store, records []record, write func(*premise.Store, record) error) {
+	must(s.Batch(t.ctx, premise.BatchOptions{Confirm: true}, func(tx *premise.Store) (err error) {
+		for i := 0; i < len(records) && err == nil; i++ {
+			err = write(tx, records[i])
+		}
+		return err
+	}))
 }
 
 // whileWriting runs work beside one busy writer, and returns the time of each put.
