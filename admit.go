@@ -8,6 +8,7 @@ import (
 
 	"github.com/premise/premise/index"
 	"github.com/premise/premise/internal/commit"
+	"github.com/premise/premise/internal/signing"
 )
 
 // proposal is a version on its way in. Every path that writes one fills in a
@@ -24,6 +25,11 @@ type proposal struct {
 	properties, adjusts      []string
 	source                   string
 	signature                *Signature
+	// statement is what signature must be over, once its cites are bound.
+	statement *signing.Statement
+	// altered says that a copy has premises or an expiry that its original's
+	// signature did not cover.
+	altered bool
 	// sameContent says that the content is old's, and inherited who answers for it.
 	sameContent bool
 	inherited   []commit.Authorship
@@ -114,14 +120,19 @@ func (c *call) draftOf(p *proposal) Draft {
 	draft := Draft{
 		ID: p.id, Lane: p.lane, Content: p.content, Scope: p.scope, Subject: p.subject, ExpiresAt: timeOf(p.expiresAt),
 		Authority: p.authority, Properties: slices.Clone(p.properties), Adjusts: slices.Clone(p.adjusts), Source: p.source,
+		Cites: c.refsOf(p.premises),
 	}
 	if p.signature != nil {
 		draft.Signature = &Signature{p.signature.Key, slices.Clone(p.signature.Value)}
 	}
-	for _, premise := range p.premises {
-		draft.Cites = append(draft.Cites, c.graph.Ref(premise.Num).String())
-	}
 	return draft
+}
+
+func (c *call) refsOf(heads []*index.Head) (refs []string) {
+	for _, head := range heads {
+		refs = append(refs, c.graph.Ref(head.Num).String())
+	}
+	return refs
 }
 
 // enter writes a proposal that has been checked, with all that follows from it.

@@ -9,6 +9,7 @@ import (
 	"github.com/premise/premise/index"
 	"github.com/premise/premise/internal/commit"
 	"github.com/premise/premise/internal/policy"
+	"github.com/premise/premise/internal/state"
 )
 
 // Store is a handle on an open store, as one caller. [Store.As] and
@@ -27,6 +28,8 @@ type handle struct {
 	caller     Caller
 	scope      commit.Token
 	fault      error
+	// grant is set if the handle came from a token.
+	grant *policy.Grant
 
 	batch    *batch
 	pipeline *pipeline
@@ -58,6 +61,9 @@ func (s *Store) failing(err error) *Store {
 func (s *Store) As(profile string) *Store {
 	if profile == s.caller.Profile {
 		return s
+	}
+	if s.grant != nil {
+		return s.failing(refuse(ErrDenied, "this token is bound to profile %q; use another token", s.caller.Profile))
 	}
 	if s.caller.Profile != policy.Operator {
 		return s.failing(refuse(ErrDenied, "profile %q cannot become %q; only the operator chooses a profile", s.caller.Profile, profile))
@@ -94,6 +100,9 @@ func (s *Store) WithPrincipal(principal string) *Store {
 	if err := requireName("principal", principal); err != nil {
 		return s.failing(err)
 	}
+	if s.grant != nil && principal != s.caller.Principal {
+		return s.failing(refuse(ErrDenied, "a token is its own principal; state a source instead"))
+	}
 	named := s.derive()
 	named.caller.Principal = principal
 	return named
@@ -110,9 +119,22 @@ func (s *Store) actor() commit.Actor {
 }
 
 // access returns what the caller may do under the latest durable policy.
-func (s *Store) access() (*policy.Access, error) { return s.accessUnder(s.engine.Policy()) }
+func (s *Store) access() (*policy.Access, error) {
+	if s.grant != nil && s.grant.RevokedAt(s.graph.Visible()) {
+		return nil, errBadToken
+	}
+	return s.accessBy(s.engine.Policy())
+}
 
+// accessUnder is access for whoever holds the lock, and so sees every change.
 func (s *Store) accessUnder(p *policy.Policy) (*policy.Access, error) {
+	if s.grant != nil && s.grant.RevokedAt(state.Latest) {
+		return nil, errBadToken
+	}
+	return s.accessBy(p)
+}
+
+func (s *Store) accessBy(p *policy.Policy) (*policy.Access, error) {
 	if access := s.cached.Load(); access != nil && access.Policy == p {
 		return access, nil
 	}
@@ -120,10 +142,17 @@ func (s *Store) accessUnder(p *policy.Policy) (*policy.Access, error) {
 		return nil, s.fault
 	}
 	access := p.Access(s.caller.Profile, s.scope)
+	if access == nil && s.grant != nil {
+		return nil, refuse(ErrDenied, "the token's profile %q no longer exists; ask an operator for a new token", s.caller.Profile)
+	}
 	if access == nil {
-		known := strings.Join(slices.Sorted(maps.Keys(p.Profiles)), ", ")
-		return nil, refuse(ErrInvalid, "profile %q does not exist; use one of %s", s.caller.Profile, known).field("profile")
+		return nil, unknownProfile(p, s.caller.Profile)
 	}
 	s.cached.Store(access)
 	return access, nil
+}
+
+func unknownProfile(p *policy.Policy, name string) error {
+	known := strings.Join(slices.Sorted(maps.Keys(p.Profiles)), ", ")
+	return refuse(ErrInvalid, "profile %q does not exist; use one of %s", name, known).field("profile")
 }

@@ -46,6 +46,12 @@ type Draft struct {
 
 const mintedPrefix = "sr_"
 
+func mintID() string {
+	var random [8]byte
+	rand.Read(random[:])
+	return mintedPrefix + hex.EncodeToString(random[:])
+}
+
 // Put writes a new record. Repeating a put changes nothing while the record is
 // valid; any other put on a used id is refused with [ErrConflict].
 func (s *Store) Put(ctx context.Context, draft Draft) (Change, error) {
@@ -79,6 +85,10 @@ func (c *call) put(d *Draft) (*index.Head, error) {
 		p.properties = append(p.properties, strings.Clone(property)) // the record keeps them
 	}
 	p.subject = strings.Clone(p.subject)
+	if d.Signature != nil {
+		p.statement = new(d.statement())
+		p.statement.Scope = p.scope
+	}
 
 	if earlier := c.earlier(&p); earlier != nil {
 		if repeat, err := c.repeats(earlier, &p, d); repeat || err != nil {
@@ -89,9 +99,7 @@ func (c *call) put(d *Draft) (*index.Head, error) {
 		}
 	}
 	for d.ID == "" && (p.id == "" || c.graph.Find(p.id) != nil) {
-		var random [8]byte
-		rand.Read(random[:])
-		p.id = mintedPrefix + hex.EncodeToString(random[:])
+		p.id = mintID()
 	}
 	if slices.Contains(d.Cites, p.id) {
 		return nil, citesItself(p.id)
@@ -110,6 +118,9 @@ func (d *Draft) check() error {
 	)
 	if _, isRef := commit.ParseRef(d.ID); isRef {
 		return refuse(ErrInvalid, "id %q has the form of a ref; choose another", d.ID).field("id")
+	}
+	if d.Signature != nil && d.ID == "" {
+		return refuse(ErrInvalid, "a signed put needs an id, or its signature would fit any number of records; give one, and sign it").field("id")
 	}
 	for _, property := range d.Properties {
 		err = cmp.Or(err, checkProperty("properties", property))

@@ -24,6 +24,10 @@ type UndeleteOptions struct {
 	DryRun    bool       `json:"dry_run,omitzero"`
 }
 
+func (o *UndeleteOptions) asReadmit() *ReadmitOptions {
+	return &ReadmitOptions{Cites: o.Cites, ExpiresAt: o.ExpiresAt, Source: o.Source, Signature: o.Signature, Latest: o.Latest}
+}
+
 // ReadmitOptions are what may differ in a record that is readmitted.
 type ReadmitOptions struct {
 	Content   *string    `json:"content,omitzero"`
@@ -51,9 +55,7 @@ func (s *Store) Undelete(ctx context.Context, id string, opts UndeleteOptions) (
 				return wrongState(old, also, "undeleting it would not make it valid; put a new record")
 			}
 		}
-		c.result, err = c.revive(old, commit.Undelete, &ReadmitOptions{
-			Cites: opts.Cites, ExpiresAt: opts.ExpiresAt, Source: opts.Source, Signature: opts.Signature, Latest: opts.Latest,
-		})
+		c.result, err = c.revive(old, commit.Undelete, opts.asReadmit())
 		return err
 	})
 }
@@ -114,6 +116,10 @@ func (c *call) revival(old *index.Head, kind commit.Kind, opts *ReadmitOptions) 
 	p = following(old, kind, content)
 	p.source, p.signature = opts.Source, opts.Signature
 	p.expiresAt = cmp.Or(nanos(opts.ExpiresAt), p.expiresAt)
+	p.altered = opts.Cites != nil || p.expiresAt != old.Details().ExpiresAt
+	if opts.Signature != nil {
+		p.statement = new(opts.statement(kind, p.id, c.graph.Ref(old.Num).String()))
+	}
 	switch {
 	case opts.Content != nil && *opts.Content != content:
 		p.content, p.sameContent = *opts.Content, false

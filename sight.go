@@ -94,10 +94,14 @@ func (v sight) lanes() []string {
 }
 
 func (v sight) require(power policy.Power) error {
-	if !v.access.May(power) {
+	switch {
+	case v.access.May(power):
+		return nil
+	case v.caller.Scope != "" && power.IsStoreWide():
+		return refuse(ErrDenied, "a caller bound to a scope may not %s the whole store; leave scope out, or ask an operator", power)
+	default:
 		return refuse(ErrDenied, "profile %q may not %s; ask an operator", v.caller.Profile, power)
 	}
-	return nil
 }
 
 // withReader runs use with one reader of the history for all its reads.

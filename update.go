@@ -1,9 +1,11 @@
 package premise
 
 import (
+	"bytes"
 	"context"
 	"time"
 
+	"github.com/premise/premise/index"
 	"github.com/premise/premise/internal/commit"
 )
 
@@ -45,6 +47,9 @@ func (c *call) update(id string, r *Revision) error {
 	}
 	p := following(old, commit.Update, old.Content())
 	p.source, p.signature = r.Source, r.Signature
+	if r.Signature != nil {
+		p.statement = new(r.statement(id, c.graph.Ref(old.Num).String()))
+	}
 	if r.Content != nil && *r.Content != p.content {
 		p.content, p.sameContent = *r.Content, false
 	} else {
@@ -57,11 +62,18 @@ func (c *call) update(id string, r *Revision) error {
 		return err
 	}
 	if p.sameContent && p.expiresAt == old.Details().ExpiresAt && citesExactly(old, p.premises) {
-		if c.result = old; p.signature != nil {
+		if c.result = old; p.signature != nil && !isSignatureOf(old, p.signature) {
 			return c.checkLaneRules(&p)
 		}
 		return nil
 	}
 	c.result, err = c.admit(&p)
 	return err
+}
+
+// isSignatureOf reports whether a version was admitted with a signature, which
+// a retry of its update then brings again.
+func isSignatureOf(head *index.Head, signature *Signature) bool {
+	held := head.Lineage().Signature
+	return held != nil && bytes.Equal(held, signature.Value) && head.Traits.Value().Provenance.Key == signature.Key
 }

@@ -25,11 +25,6 @@ func (id Identity) Apply(store *premise.Store) *premise.Store {
 	return store
 }
 
-// authenticate is the one place where a token becomes a handle.
-func authenticate(*premise.Store, string) (*premise.Store, error) {
-	return nil, refuse(premise.ErrDenied, "the store has no such token; on the owner's socket, connect without a password")
-}
-
 const asForm = "AS [PROFILE name] [SCOPE name] [PRINCIPAL name]"
 
 func (s *session) as(args [][]byte) {
@@ -57,7 +52,7 @@ func (s *session) stepDown(args [][]byte) (*premise.Store, error) {
 
 // auth ignores the user name that some clients send before a password.
 func (s *session) auth(args [][]byte) {
-	if s.become(authenticate(s.server.store, string(args[len(args)-1]))) {
+	if s.become(s.server.store.Authenticate(string(args[len(args)-1]))) {
 		s.ok()
 	}
 }

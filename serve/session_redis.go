@@ -29,7 +29,7 @@ func (s *session) hello(args [][]byte) {
 		case option == "SETNAME" && len(args) >= 2:
 			args = args[2:]
 		case option == "AUTH" && len(args) >= 3:
-			if !s.become(authenticate(s.server.store, string(args[2]))) {
+			if !s.become(s.server.store.Authenticate(string(args[2]))) {
 				return
 			}
 			args = args[3:]

@@ -28,17 +28,19 @@ type Policy struct {
 	BulkPerHour   int `json:"bulk_per_hour"`
 }
 
-// Lane is a kind of record, with rules.
+// Lane is a kind of record, with rules: a schema for its content, whether it
+// must be signed, and whether its text stays at home on the engine that wrote it.
 type Lane struct {
-	// Home keeps the lane's text on the engine that wrote it.
-	Home bool `json:"home,omitzero"`
+	LaneFile
+	// Adopted is set while only other engines declare the lane.
+	Adopted *Adoption `json:"adopted,omitzero"`
 }
 
-// Profile is what a caller may do.
+// Profile is what a caller may do. It may read whatever it may write.
 type Profile struct {
-	Read  []string `json:"read"`
-	Write []string `json:"write"`
-	May   []Power  `json:"may,omitempty"`
+	Read  []string `json:"read"          toml:"read"`
+	Write []string `json:"write"         toml:"write"`
+	May   []Power  `json:"may,omitempty" toml:"may,omitempty"`
 }
 
 // Power is something that a profile may do besides reading and writing lanes.
@@ -52,13 +54,18 @@ const (
 	Administer Power = "administer" // policy, keys and tokens
 )
 
+var powers = []Power{Erase, Revoke, Import, Export, Administer}
+
+// IsStoreWide reports whether the power cannot be confined to a scope.
+func (p Power) IsStoreWide() bool { return p == Administer || p == Export }
+
 // Default returns the policy of a new store.
 func Default() *Policy {
 	all := []string{AllLanes}
 	return &Policy{
 		Lanes: map[string]Lane{DefaultLane: {}, "preferences": {}, "procedures": {}, EffectsLane: {}},
 		Profiles: map[string]Profile{
-			Operator: {Read: all, Write: all, May: []Power{Erase, Revoke, Import, Export, Administer}},
+			Operator: {Read: all, Write: all, May: powers},
 			Agent:    {Read: all, Write: all},
 		},
 		BulkThreshold: 1000,

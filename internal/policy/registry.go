@@ -1,9 +1,12 @@
 package policy
 
 import (
+	"fmt"
+
 	"github.com/go-json-experiment/json"
 
 	"github.com/premise/premise/internal/commit"
+	"github.com/premise/premise/internal/laneschema"
 	"github.com/premise/premise/internal/table"
 )
 
@@ -12,16 +15,25 @@ type Registry struct {
 	stored  *table.Table[string, *Policy]
 	initial *Policy
 	bulk    *table.Table[string, bulkUse]
+	keys    *table.Table[string, Key]
+	tokens  *table.Table[string, Token]
+
+	grants  map[string]*Grant
+	schemas map[Schema]*laneschema.Schema
 }
 
 const currentKey = "current"
 
 // NewRegistry returns the registry of a new store.
 func NewRegistry(tables *table.Set) *Registry {
-	return &Registry{
+	r := &Registry{
 		stored: table.New[string, *Policy](tables, "policy"), initial: Default(),
 		bulk: table.New[string, bulkUse](tables, "bulk"),
+		keys: table.New[string, Key](tables, "keys"), tokens: table.New[string, Token](tables, "tokens"),
+		grants: map[string]*Grant{}, schemas: map[Schema]*laneschema.Schema{},
 	}
+	r.tokens.OnChange = r.trackGrant
+	return r
 }
 
 // Current returns the policy in force for the writer.
@@ -45,6 +57,14 @@ func (r *Registry) Apply(j *table.Journal, e *commit.Event) error {
 		return r.applyPolicy(j, e)
 	case commit.BulkRevocation:
 		r.applyBulk(j, e)
+	case commit.RegisterKey, commit.RetireKey:
+		return r.applyKey(j, e)
+	case commit.CreateToken:
+		return r.applyToken(j, e)
+	case commit.RevokeToken:
+		if token, ok := r.tokens.Get(e.Op.ID); ok {
+			r.tokens.Set(j, e.Op.ID, token.revokedBy(e))
+		}
 	}
 	return nil
 }
@@ -55,18 +75,22 @@ func (r *Registry) applyPolicy(j *table.Journal, e *commit.Event) error {
 		return err
 	}
 	if e.Foreign {
-		next = r.Current().adopting(next)
+		next = r.Current().adopting(next, e.Header.Time)
 	}
+	clear(r.schemas)
 	r.stored.Set(j, currentKey, next)
 	return nil
 }
 
-// adopting returns the policy with the lanes that only another engine has.
-func (p *Policy) adopting(other *Policy) *Policy {
-	for name, lane := range other.Lanes {
-		if _, ok := p.Lanes[name]; !ok {
-			p = p.WithLane(name, lane)
+// Validate checks content against a lane's schema. Only the writer may call it.
+func (r *Registry) Validate(schema Schema, content string) error {
+	compiled, ok := r.schemas[schema]
+	if !ok {
+		var err error
+		if compiled, err = laneschema.Compile(string(schema)); err != nil {
+			return fmt.Errorf("the schema cannot be used, so an operator must declare the lane anew: %w", err)
 		}
+		r.schemas[schema] = compiled
 	}
-	return p
+	return compiled.Validate(content)
 }

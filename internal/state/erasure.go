@@ -17,6 +17,9 @@ type ScopeErasure struct {
 func (tx *Txn) applyScopeErasure(e *commit.Event) {
 	erasure, _ := tx.scopeErasures.Get(e.Op.Scope)
 	tx.scopeErasures.Set(tx.Journal(), e.Op.Scope, ScopeErasure{erasure.Events.With(e.ID), e.Op.Reason})
+	for _, id := range tx.Registry.EraseTokens(tx.Journal(), e) {
+		tx.Scrub(Topic{Name: id})
+	}
 	tx.todo.rescan = true
 }
 

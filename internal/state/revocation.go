@@ -41,6 +41,17 @@ func (tx *Txn) applyRevocation(e *commit.Event) error {
 	return nil
 }
 
+// HasRevocation reports whether the same revocation, for whatever reason,
+// stands in a scope.
+func (s *State) HasRevocation(r Revocation, scope commit.Token) bool {
+	for _, standing := range s.revocations.All() {
+		if r.Scope, r.Reason = scope, standing.Reason; r == standing {
+			return true
+		}
+	}
+	return false
+}
+
 // RevocationOf returns a revocation that stands against any of some authors.
 func (s *State) RevocationOf(scope commit.Token, authors ...commit.Authorship) (Revocation, bool) {
 	if s.revocations.Len() > 0 {

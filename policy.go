@@ -1,0 +1,142 @@
+package premise
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/premise/premise/internal/policy"
+	"github.com/premise/premise/internal/wire"
+)
+
+// MaxPolicy is the size of the largest policy file, in bytes.
+const MaxPolicy = 256 << 10
+
+// PolicyFile declares lanes, profiles and the bulk limits.
+type PolicyFile = policy.File
+
+// Policy is the policy in force.
+type Policy struct {
+	// File is what this store declares, and Text the same in TOML.
+	File PolicyFile `json:"policy"`
+	Text string     `json:"text"`
+	// Adopted has the lanes that came from other engines and that File does not declare.
+	Adopted map[string]AdoptedLane `json:"adopted,omitempty"`
+}
+
+// AdoptedLane is a lane with the restrictions that it had at its origin.
+type AdoptedLane struct {
+	policy.LaneFile
+	// Readers and Writers name the profiles for which "*" covers the lane.
+	Readers []string `json:"readers"`
+	Writers []string `json:"writers"`
+}
+
+// Policy returns the policy in force. It needs the administer power.
+func (s *Store) Policy(ctx context.Context) (current Policy, err error) {
+	err = s.read(ctx, func(v sight) (err error) {
+		if err := v.require(policy.Administer); err != nil {
+			return err
+		}
+		current = Policy{File: v.access.Policy.File(), Adopted: map[string]AdoptedLane{}}
+		for name, lane := range v.access.Policy.Lanes {
+			if from := lane.Adopted; from != nil {
+				current.Adopted[name] = AdoptedLane{lane.LaneFile, slices.Clone(from.Readers), slices.Clone(from.Writers)}
+			}
+		}
+		current.Text, err = current.File.TOML()
+		return err
+	})
+	return current, err
+}
+
+// PolicyOptions adjust [Store.SetPolicy].
+type PolicyOptions struct {
+	Reason string `json:"reason,omitzero"`
+	DryRun bool   `json:"dry_run,omitzero"`
+}
+
+// SetPolicy replaces the policy with that of a TOML or JSON file, for every
+// handle at once. Records that are already stored are not checked again. It
+// needs the administer power.
+func (s *Store) SetPolicy(ctx context.Context, text []byte, opts PolicyOptions) (Change, error) {
+	access, err := s.access()
+	if err != nil {
+		return Change{}, err
+	}
+	var file PolicyFile
+	if err = (sight{Store: s, access: access}).require(policy.Administer); err == nil {
+		file, err = readPolicy(text) // here, so that other writers need not wait for it
+	}
+	return s.write(ctx, guard{dryRun: opts.DryRun}, func(c *call) error {
+		if err := cmp.Or(c.require(policy.Administer), err, checkText("reason", opts.Reason, MaxReason)); err != nil {
+			return err
+		}
+		return c.declare(&file, opts.Reason)
+	})
+}
+
+func readPolicy(text []byte) (PolicyFile, error) {
+	if err := requireText("policy", string(text), MaxPolicy); err != nil {
+		return PolicyFile{}, err
+	}
+	file, err := policy.Parse(text)
+	if err != nil {
+		return file, policyError(err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(file.Lanes)) {
+		err = cmp.Or(err, checkLaneName(policy.LaneName(name)))
+	}
+	for _, name := range slices.Sorted(maps.Keys(file.Profiles)) {
+		err = cmp.Or(err, requireName("profile", name))
+	}
+	if err := cmp.Or(err, checkCount("lanes", len(file.Lanes), MaxLanes), checkCount("profiles", len(file.Profiles), MaxLanes)); err != nil {
+		return file, err
+	}
+	return file, policyError(file.CheckSchemas())
+}
+
+func policyError(err error) error {
+	if fault, ok := errors.AsType[*wire.Error](err); ok {
+		return refuse(ErrInvalid, "in the policy, %s", fault.Message).field(fault.Field)
+	}
+	return err
+}
+
+func (c *call) declare(file *PolicyFile, reason string) error {
+	current := c.access.Policy
+	next, err := current.Declaring(file)
+	if err != nil {
+		return policyError(err)
+	}
+	if err := c.checkLanesInUse(next); err != nil {
+		return err
+	}
+	was, wasErr := current.Op("")
+	op, err := next.Op(reason)
+	if err := cmp.Or(err, wasErr); err != nil || bytes.Equal(was.Payload, op.Payload) {
+		return err
+	}
+	return c.tx.Emit(op)
+}
+
+// checkLanesInUse refuses a policy that would strand or move records.
+func (c *call) checkLanesInUse(next *policy.Policy) error {
+	refusals := map[string]string{}
+	for name, lane := range c.access.Policy.Lanes {
+		if kept, ok := next.Lanes[name]; !ok {
+			refusals[name] = "it cannot be dropped; keep it in the policy"
+		} else if kept.Home != lane.Home {
+			refusals[name] = "its home setting cannot change; declare a new lane instead"
+		}
+	}
+	for record := uint32(1); len(refusals) > 0 && record <= c.graph.Records(); record++ {
+		if lane := c.graph.Head(record).Lane(); refusals[lane] != "" {
+			return refuse(ErrInvalid, "lane %s has records, so %s", lane, refusals[lane]).field("lanes." + lane)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,98 @@
+package premise
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/premise/premise/index"
+	"github.com/premise/premise/internal/commit"
+	"github.com/premise/premise/internal/policy"
+	"github.com/premise/premise/internal/state"
+)
+
+// Revocation names exactly one of a key, a principal, a profile and a source.
+type Revocation struct {
+	Key       string `json:"key,omitzero"`
+	Principal string `json:"principal,omitzero"`
+	Profile   string `json:"profile,omitzero"`
+	Source    string `json:"source,omitzero"`
+	// Reason is required, and stays in the audit for good.
+	Reason string `json:"reason"`
+	// Since and Until bound the time of writing, both included. Without Until,
+	// the authority can never write again.
+	Since   time.Time `json:"since,omitzero"`
+	Until   time.Time `json:"until,omitzero"`
+	Confirm bool      `json:"confirm,omitzero"`
+	DryRun  bool      `json:"dry_run,omitzero"`
+}
+
+// RevocationChange is what [Store.Revoke] did.
+type RevocationChange struct {
+	Change
+	// Revoked counts the records that the authority wrote, hidden ones included,
+	// and RevokedSample has a few of their ids.
+	Revoked       int      `json:"revoked"`
+	RevokedSample []string `json:"revoked_sample,omitempty"`
+}
+
+// Revoke revokes all that an authority wrote, in the handle's scope if it has
+// one, and makes stale all that rests on it. It stands: matching versions that
+// are written or copied later are refused, and those that arrive are revoked.
+// It needs the revoke power.
+func (s *Store) Revoke(ctx context.Context, r Revocation) (RevocationChange, error) {
+	var result RevocationChange
+	change, err := s.write(ctx, guard{r.Confirm, r.DryRun}, func(c *call) error {
+		if err := cmp.Or(c.require(policy.Revoke), r.check()); err != nil {
+			return err
+		}
+		revoked, err := c.revoke(&r)
+		c.collateral = append(c.collateral, revoked...)
+		result.Revoked, result.RevokedSample = len(revoked), c.sample(nil, revoked)
+		return err
+	})
+	if result.Change = change; err != nil {
+		return RevocationChange{}, err
+	}
+	return result, nil
+}
+
+func (r *Revocation) check() error {
+	named := slices.DeleteFunc([]string{r.Key, r.Principal, r.Profile, r.Source}, func(name string) bool { return name == "" })
+	if len(named) != 1 {
+		return refuse(ErrInvalid, "give exactly one of key, principal, profile and source").field("key")
+	}
+	if !r.Until.IsZero() && r.Until.Before(r.Since) {
+		return refuse(ErrInvalid, "until is before since; swap them").field("until")
+	}
+	return cmp.Or(
+		checkName("key", r.Key), checkName("principal", r.Principal), checkName("profile", r.Profile), checkName("source", r.Source),
+		requireText("reason", r.Reason, MaxReason),
+	)
+}
+
+// revoke logs a revocation, unless it stands already, and returns the records
+// that it marked.
+func (c *call) revoke(r *Revocation) (revoked []*index.Head, err error) {
+	fact := state.Revocation{Key: r.Key, Principal: r.Principal, Profile: r.Profile, Source: r.Source, Since: nanos(r.Since), Until: nanos(r.Until)}
+	if c.tx.HasRevocation(fact, c.scope) {
+		return nil, nil
+	}
+	op := &commit.Op{Kind: commit.RevokeAuthority, Scope: c.scope, Reason: r.Reason}
+	if op.Payload, err = json.Marshal(fact); err != nil {
+		return nil, err
+	}
+	before := c.tx.Progress.Seq
+	if err := c.tx.Do(op); err != nil {
+		return nil, err
+	}
+	for record := uint32(1); record <= c.graph.Records(); record++ {
+		if head := c.graph.Head(record); head.Since > before && c.tx.IsMarked(head, index.Revoked) {
+			revoked = append(revoked, head)
+		}
+	}
+	return revoked, nil
+}
