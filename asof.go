@@ -33,6 +33,11 @@ func (a auditor) recall(now *index.Head, at audit.Moment) (*index.Head, index.St
 
 func (s *Store) lookupThen(ctx context.Context, selector Selector) (record Record, err error) {
 	err = s.audit(ctx, func(a auditor) error {
+		now, _ := a.graph.Read(selector.ID)
+		if now != nil && a.trail.ValidEverSince(now, selector.AsOf.seq, selector.AsOf.time) && sees(a.access, now) {
+			record = a.record(a.access, now, index.Valid, now.Content())
+			return nil
+		}
 		at, err := a.resolve(selector.AsOf)
 		if err != nil {
 			return err

@@ -28,6 +28,22 @@ func (r *Reader) MomentAfter(seq uint64) (Moment, error) {
 	return Moment{stored.UnitEnd, stored.UnitTime}, nil
 }
 
+// untouched reports whether nothing has happened to a record since this engine
+// wrote its current version. That is so of most, and spares reading their past.
+func (r *Reader) untouched(head *index.Head) bool {
+	return r.AllLocal() && head.Death() == nil && head.Since == head.Born() && head.Since <= r.Last()
+}
+
+// ValidEverSince reports whether a record is known at a glance to have been as
+// it is now, and valid, since a seq or since a time. The other is zero.
+func (r *Reader) ValidEverSince(head *index.Head, seq uint64, time int64) bool {
+	if head.Death() != nil || head.Details().Expires != 0 {
+		return false
+	}
+	// A version's stamp is no earlier than its commit.
+	return head.Since <= seq && seq <= r.Last() || head.Stamp <= time && r.untouched(head)
+}
+
 // Standing is a record's logged state and current version after an event.
 type Standing struct {
 	Seq   uint64

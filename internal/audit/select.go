@@ -130,6 +130,14 @@ func (s *Selection) next(seqs []uint64) (_ []uint64, err error) {
 }
 
 func (r *Reader) filed(topic state.Topic, span Span, seqs []uint64) ([]uint64, error) {
+	if topic.Record != 0 {
+		if head := r.Head(topic.Record); head.Ordinal == 1 && r.untouched(head) {
+			if !span.within(head.Since, head.Since).empty() {
+				seqs = append(seqs, head.Since)
+			}
+			return seqs, nil
+		}
+	}
 	add := func(filed history.Filed) bool {
 		if filed.Seq < span.First || filed.Seq > span.Last {
 			return false

@@ -67,6 +67,9 @@ func (h *Header) Append(w *codec.Writer) {
 type Commit struct {
 	Header
 	ops []byte
+	// OpAt goes on from the operation at this offset, which has that many events before it.
+	offset int
+	before uint64
 }
 
 // Sum returns the hash of an encoded commit.
@@ -95,7 +98,7 @@ func (c *Commit) Decode(encoded []byte) error {
 		c.Opening = o
 	}
 	r.Require(c.ID.Stream != 0 && c.Call <= c.ID.N && (c.Opening != nil) == (c.ID.N == 0))
-	c.ops = r.Rest()
+	c.ops, c.offset, c.before = r.Rest(), 0, 0
 	return r.Err()
 }
 
@@ -119,16 +122,19 @@ func (c *Commit) Ops() ([]Op, error) {
 }
 
 // OpAt decodes only the operation that holds the commit's nth event, and
-// returns that event's rank within the operation.
+// returns that event's rank within the operation. It reuses op's memory.
 func (c *Commit) OpAt(n uint64, op *Op) (rank uint64, err error) {
-	for r := codec.NewReader(c.ops); r.More(); {
+	if n < c.before {
+		c.offset, c.before = 0, 0
+	}
+	for r := codec.NewReader(c.ops[c.offset:]); r.More(); {
 		encoded := r.Bytes()
 		prefix := codec.NewReader(encoded)
 		events := prefix.Uint()
-		if n < events {
-			return n, c.decodeOp(encoded, op)
+		if n-c.before < events {
+			return n - c.before, c.decodeOp(encoded, op)
 		}
-		n -= events
+		c.offset, c.before = len(c.ops)-len(r.Rest()), c.before+events
 	}
 	return 0, codec.ErrMalformed
 }

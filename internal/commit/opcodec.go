@@ -106,7 +106,7 @@ func (h *Header) writeFields(w *codec.Writer, op *Op) uint64 {
 func (h *Header) decodeOp(encoded []byte, op *Op) error {
 	r := codec.NewReader(encoded)
 	events := r.Uint()
-	lane, source := op.Lane, op.Source
+	lane, source, version := op.Lane, op.Source, op.Version
 	*op = Op{Kind: Kind(r.Byte())}
 	mask := r.Uint()
 	if mask&hasID != 0 {
@@ -125,7 +125,10 @@ func (h *Header) decodeOp(encoded []byte, op *Op) error {
 		r.Fill(op.TextHash[:])
 	}
 	if mask&hasVersion != 0 {
-		op.Version = h.readVersion(&r, op.Stamp)
+		if op.Version = version; version == nil {
+			op.Version = new(Version)
+		}
+		*op.Version = h.readVersion(&r, op.Stamp)
 	}
 	if mask&hasSource != 0 {
 		op.Source = r.TextLike(source)
@@ -211,8 +214,8 @@ func (h *Header) writeVersion(w *codec.Writer, v *Version, stamp int64) {
 	codec.WriteList(w, v.Inherited, WriteAuthorship)
 }
 
-func (h *Header) readVersion(r *codec.Reader, stamp int64) *Version {
-	return &Version{
+func (h *Header) readVersion(r *codec.Reader, stamp int64) Version {
+	return Version{
 		Ordinal:      r.Uint32(),
 		ContentStamp: stamp - r.Int(),
 		Claim:        r.Int(),

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/cockroachdb/pebble/v2"
-
 	"github.com/premise/premise/index"
 	"github.com/premise/premise/internal/codec"
 	"github.com/premise/premise/internal/commit"
@@ -87,6 +85,9 @@ func (b *batch) times(put sink) error {
 
 // SeqAt returns the last seq that had been committed at a time.
 func (r *Reader) SeqAt(time int64) (uint64, error) {
+	if err := r.enter(spaceTimes); err != nil {
+		return 0, err
+	}
 	r.key = r.key.in(spaceTimes).u64(uint64(max(time, 0)) + 1)
 	if !r.iter.SeekGE(r.key) || r.iter.Key()[0] != spaceTimes {
 		if err := r.err(); err != nil {
@@ -109,6 +110,9 @@ func (r *Reader) SeqAt(time int64) (uint64, error) {
 // SeqOf returns the seq of an event. The caller makes sure that the event's
 // stream has got that far.
 func (r *Reader) SeqOf(id commit.EventID) (uint64, error) {
+	if err := r.enter(spaceStreams); err != nil {
+		return 0, err
+	}
 	r.key = r.key.event(id.Plus(1))
 	if !r.iter.SeekLT(r.key) || !bytes.HasPrefix(r.iter.Key(), r.key[:len(r.key)-8]) {
 		return 0, r.missing(r.err(), fmt.Errorf("event %s is missing", id.Name(commit.EventPrefix)))
@@ -137,9 +141,8 @@ func (r *Reader) CommitAt(seq uint64) (*Stored, error) {
 	return stored, nil
 }
 
-// logCursor is a reader's place among the commits.
-type logCursor struct {
-	iter   *pebble.Iterator
+// peeked is the commit that a reader's iterator over commits is at.
+type peeked struct {
 	stored Stored // aliases the iterator's value, if its Commit is set
 	commit commit.Commit
 }
@@ -147,7 +150,7 @@ type logCursor struct {
 // PeekCommit is [Reader.CommitAt] without the copy: the result is good only
 // until the next call of either.
 func (r *Reader) PeekCommit(seq uint64) (*Stored, error) {
-	stored := &r.log.stored
+	stored := &r.peeked.stored
 	if stored.Commit != nil && stored.Seq <= seq && seq <= stored.End() {
 		return stored, nil
 	}
@@ -155,7 +158,7 @@ func (r *Reader) PeekCommit(seq uint64) (*Stored, error) {
 	if err != nil {
 		return nil, err
 	}
-	stored.Commit = &r.log.commit
+	stored.Commit = &r.peeked.commit
 	if err := stored.decode(seq, end, row); err != nil {
 		stored.Commit = nil
 		return nil, r.db.damaged(err)
@@ -164,24 +167,24 @@ func (r *Reader) PeekCommit(seq uint64) (*Stored, error) {
 }
 
 func (r *Reader) commitRow(seq uint64) (end uint64, row []byte, err error) {
-	log := &r.log
-	if log.iter == nil {
-		bounds := &pebble.IterOptions{LowerBound: []byte{spaceCommits}, UpperBound: []byte{spaceCommits + 1}}
-		if log.iter, err = r.iter.Clone(pebble.CloneOptions{IterOptions: bounds}); err != nil {
-			return 0, nil, r.db.explain(err)
-		}
+	if err := r.enter(spaceCommits); err != nil {
+		return 0, nil, err
 	}
-	var found bool
-	if log.stored.Commit = nil; log.iter.Valid() && key(log.iter.Key()).lastU64()+1 == seq {
-		found = log.iter.Next()
+	// A few steps forward cost less than a seek.
+	const near = 12
+	iter, found := r.iter, false
+	if r.peeked.stored.Commit = nil; iter.Valid() && seq-key(iter.Key()).lastU64()-1 < near {
+		for found = iter.Next(); found && key(iter.Key()).lastU64() < seq; {
+			found = iter.Next()
+		}
 	} else {
 		r.key = r.key.in(spaceCommits).u64(seq)
-		found = log.iter.SeekGE(r.key)
+		found = iter.SeekGE(r.key)
 	}
 	if !found {
-		return 0, nil, r.missing(r.db.explain(log.iter.Error()), errMissingEvent(seq))
+		return 0, nil, r.missing(r.err(), errMissingEvent(seq))
 	}
-	return key(log.iter.Key()).lastU64(), log.iter.Value(), nil
+	return key(iter.Key()).lastU64(), iter.Value(), nil
 }
 
 // decode reads the row of the commit that ends at end, and should hold seq.

@@ -41,25 +41,46 @@ func (d *DB) Query(read func(*Reader) error) (err error) {
 	defer d.mu.RUnlock()
 	r, era := d.idle.take()
 	if r == nil {
-		if r, err = d.newReader(); err != nil {
+		if r, err = d.newQueryReader(); err != nil {
 			return err
 		}
-		applied, err := r.Applied()
-		if err != nil {
-			return errors.Join(err, r.close())
-		}
-		r.lastSeq = applied.Seq
 	}
 	defer func() {
-		if r.failed() || !d.idle.keep(r, era) {
+		if r.faulted || !d.idle.keep(r, era) {
 			err = cmp.Or(err, r.close())
 		}
 	}()
 	return read(r)
 }
 
+// queryFacts are what every query wants to know of a reader.
+type queryFacts struct {
+	last    uint64
+	foreign bool
+}
+
+func (d *DB) newQueryReader() (*Reader, error) {
+	r, err := d.newReader()
+	if err != nil {
+		return nil, err
+	}
+	applied, err := r.Applied()
+	facts := &queryFacts{last: applied.Seq}
+	err = cmp.Or(err, r.scan(key{spaceArrivals}, key{spaceArrivals}, func(key, []byte) (bool, error) {
+		facts.foreign = true
+		return false, nil
+	}))
+	if r.query = facts; err != nil {
+		return nil, errors.Join(err, r.close())
+	}
+	return r, nil
+}
+
 // Last returns the seq of the last event that the reader of a query sees.
-func (r *Reader) Last() uint64 { return r.lastSeq }
+func (r *Reader) Last() uint64 { return r.query.last }
+
+// AllLocal reports whether this engine wrote all that the reader of a query sees.
+func (r *Reader) AllLocal() bool { return !r.query.foreign }
 
 // DropReaders closes the readers that queries have left open, and has those in
 // use closed when they finish. Until then they see, and pin, the files of the

@@ -96,7 +96,8 @@ func (r *Reader) Postings(term Term, chunk uint64) (*roaring.Bitmap, error) {
 	r.key = r.key.term(term).u64(chunk)
 	value, found, err := r.get(r.key)
 	events := roaring.New()
-	if found && (events.UnmarshalBinary(value) != nil || events.Validate() != nil) {
+	// Pebble has checked the bytes, and Validate takes time quadratic in the runs.
+	if found && events.UnmarshalBinary(value) != nil {
 		return nil, r.db.damaged(codec.ErrMalformed)
 	}
 	return events, err

@@ -14,14 +14,18 @@ import (
 // Reader sees the history as it was at one moment. It pins files, and so holds
 // up an erasure, for as long as it is open.
 type Reader struct {
-	db       *DB
-	iter     *pebble.Iterator
+	db *DB
+	// iter is the iterator that moved last. whole ranges over every key.
+	iter, whole *pebble.Iterator
+	// spaces has iterators that each stay within one key space, and so near the
+	// keys that they last found.
+	spaces   ['z' - 'a' + 1]*pebble.Iterator
 	key      key
 	last     *Stored
-	lastSeq  uint64
+	peeked   peeked
 	versions headDecoder
-	// log has an iterator of its own, which stays near the last commit read.
-	log logCursor
+	query    *queryFacts // nil unless the reader serves queries
+	faulted  bool
 }
 
 // Read calls read with a reader. It must not call Read itself.
@@ -44,23 +48,40 @@ func (d *DB) newReader() (*Reader, error) {
 	if err != nil {
 		return nil, d.explain(err)
 	}
-	return &Reader{db: d, iter: iter, key: make(key, 0, 32)}, nil
+	return &Reader{db: d, iter: iter, whole: iter, key: make(key, 0, 32)}, nil
 }
 
-func (r *Reader) failed() bool {
-	return r.iter.Error() != nil || r.log.iter != nil && r.log.iter.Error() != nil
+// enter makes iter the iterator for a key space. One of its own repays opening
+// only for the commits, or in a reader that is used again.
+func (r *Reader) enter(space byte) (err error) {
+	if r.query == nil && space != spaceCommits {
+		r.iter = r.whole
+		return nil
+	}
+	iter := &r.spaces[space-'a']
+	if *iter == nil {
+		bounds := &pebble.IterOptions{LowerBound: []byte{space}, UpperBound: []byte{space + 1}}
+		if *iter, err = r.whole.Clone(pebble.CloneOptions{IterOptions: bounds}); err != nil {
+			return r.db.explain(err)
+		}
+	}
+	r.iter = *iter
+	return nil
 }
 
 func (r *Reader) close() error {
-	err := r.iter.Close()
-	if r.log.iter != nil {
-		err = cmp.Or(err, r.log.iter.Close())
+	err := r.whole.Close()
+	for _, iter := range r.spaces {
+		if iter != nil {
+			err = cmp.Or(err, iter.Close())
+		}
 	}
 	return r.db.explain(err)
 }
 
 func (r *Reader) err() error {
 	if err := r.iter.Error(); err != nil {
+		r.faulted = true
 		return r.db.explain(err)
 	}
 	return nil
@@ -71,6 +92,9 @@ func (r *Reader) Damaged(err error) error { return r.db.damaged(err) }
 
 // get returns a value that is good until the reader next moves.
 func (r *Reader) get(k key) (value []byte, found bool, err error) {
+	if err := r.enter(k[0]); err != nil {
+		return nil, false, err
+	}
 	if r.iter.SeekGE(k) && bytes.Equal(r.iter.Key(), k) {
 		return r.iter.Value(), true, nil
 	}
@@ -80,6 +104,9 @@ func (r *Reader) get(k key) (value []byte, found bool, err error) {
 // scan visits the keys from first on that have a prefix. visit must not move
 // the reader.
 func (r *Reader) scan(prefix, first key, visit func(k key, value []byte) (more bool, err error)) error {
+	if err := r.enter(prefix[0]); err != nil {
+		return err
+	}
 	for ok := r.iter.SeekGE(first); ok && bytes.HasPrefix(r.iter.Key(), prefix); ok = r.iter.Next() {
 		if more, err := visit(r.iter.Key(), r.iter.Value()); !more || err != nil {
 			return err
@@ -90,6 +117,9 @@ func (r *Reader) scan(prefix, first key, visit func(k key, value []byte) (more b
 
 // scanBack is scan for the keys below a bound, highest first.
 func (r *Reader) scanBack(prefix, bound key, visit func(k key, value []byte) (more bool, err error)) error {
+	if err := r.enter(prefix[0]); err != nil {
+		return err
+	}
 	for ok := r.iter.SeekLT(bound); ok && bytes.HasPrefix(r.iter.Key(), prefix); ok = r.iter.Prev() {
 		if more, err := visit(r.iter.Key(), r.iter.Value()); !more || err != nil {
 			return err
