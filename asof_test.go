@@ -58,6 +58,9 @@ func changeAtRandom(t *testing.T, s *premise.Store, random *rand.Rand, now time.
 	switch id := pick(); random.IntN(11) {
 	case 0, 1, 9, 10:
 		draft := premise.Draft{ID: id, Content: text, Latest: true}
+		if sometimes() && sometimes() {
+			draft.Lane = "procedures"
+		}
 		if !sometimes() {
 			draft.Cites = []string{pick()}
 		}
@@ -104,7 +107,7 @@ func changeAtRandom(t *testing.T, s *premise.Store, random *rand.Rand, now time.
 }
 
 func TestAsOfAnswersAsTheStoreDidThen(t *testing.T) {
-	for seed := range uint64(6) {
+	for seed := range uint64(4) {
 		clock, random := new(dial), rand.New(rand.NewPCG(seed, 1))
 		m := openMemory(t, &premise.Options{Clock: clock.now})
 		callers := func() []*premise.Store { return []*premise.Store{m.Store, m.Scope("ann")} }

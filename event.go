@@ -1,7 +1,6 @@
 package premise
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"maps"
@@ -185,42 +184,37 @@ func (a auditor) showGeneral(e *audit.Event, into *Event) error {
 	if len(op.Payload) == 0 {
 		return nil
 	}
-	payload := op.Payload
-	if !a.access.SeesAll() {
-		var err error
-		if payload, err = a.veil(payload); err != nil {
-			return a.trail.Damaged(err)
-		}
+	if json.Unmarshal(op.Payload, details) != nil { // not an object, or a field of ours with another type
+		details.Other = map[string]jsontext.Value{"payload": slices.Clone(op.Payload)}
 	}
-	if json.Unmarshal(payload, details) != nil { // not an object, or a field of ours with another type
-		details.Other = map[string]jsontext.Value{"payload": slices.Clone(payload)}
-	}
-	if op.Kind == commit.CreateToken || op.Kind == commit.RevokeToken {
-		maps.DeleteFunc(details.Other, func(name string, _ jsontext.Value) bool {
-			return name == "payload" || strings.Contains(strings.ToLower(name), "hash")
-		})
+	switch {
+	case op.Kind == commit.CreateToken:
+		maps.DeleteFunc(details.Other, func(name string, _ jsontext.Value) bool { return name != "profile" })
+	case op.Kind.IsLedger():
+		// These only order what engines did at the same time.
+		delete(details.Other, "seen")
+		delete(details.Other, "erasures")
+		return a.showCites(details.Other)
 	}
 	return nil
 }
 
-// veil hides each string in a payload that names a record which the caller
-// cannot read.
-func (a auditor) veil(payload []byte) ([]byte, error) {
-	var veiled bytes.Buffer
-	dec, enc := jsontext.NewDecoder(bytes.NewReader(payload)), jsontext.NewEncoder(&veiled)
-	for {
-		token, err := dec.ReadToken()
-		if err != nil {
-			return nil, err
-		}
-		within, position := dec.StackIndex(dec.StackDepth())
-		if isName := within == jsontext.KindBeginObject && position%2 == 1; token.Kind() == jsontext.KindString && !isName {
-			if head, _ := a.named(token.String()); head != nil && !sees(a.access, head) {
-				token = jsontext.String(Hidden)
-			}
-		}
-		if err := enc.WriteToken(token); err != nil || dec.StackDepth() == 0 {
-			return veiled.Bytes(), err
+// showCites spells out an effect's premises, as far as the caller may know them.
+func (a auditor) showCites(fields map[string]jsontext.Value) (err error) {
+	if fields["cites"] == nil {
+		return nil
+	}
+	var refs []commit.Ref
+	if err := json.Unmarshal(fields["cites"], &refs); err != nil {
+		return a.trail.Damaged(err)
+	}
+	cites := make([]string, len(refs))
+	for i, ref := range refs {
+		cites[i] = ref.String()
+		if head, _ := a.named(cites[i]); !a.access.SeesAll() && (head == nil || !sees(a.access, head)) {
+			cites[i] = Hidden
 		}
 	}
+	fields["cites"], err = json.Marshal(cites)
+	return err
 }

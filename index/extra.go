@@ -84,8 +84,9 @@ type Waiting struct {
 }
 
 // Rival is what is left of a version that was written under the same id, but
-// in another scope or for another subject, and lost.
+// in another lane or scope or for another subject, and lost.
 type Rival struct {
+	Lane  string
 	Scope commit.Token
 	Claim Claim
 	Seen  commit.Seen

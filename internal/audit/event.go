@@ -83,25 +83,32 @@ func (r *Reader) Event(seq uint64) (_ *Event, err error) {
 		return e, nil
 	}
 	e.Ref = l.op.Members.At(seq - l.seq)
-	head, err := r.member(e.Ref)
-	if head != nil {
-		e.Name, e.Lane, e.Scope = head.ID(), head.Lane(), head.ScopeToken()
-	}
-	return e, err
+	return e, r.placeMember(e)
 }
 
-// member returns a head with the id, lane and scope of a version, or nil.
-func (r *Reader) member(ref commit.Ref) (*index.Head, error) {
-	if num, head := r.owner(ref); head != nil && head.Num != num && head.Notes().Rivals != nil {
-		return r.Version(r.graph, num) // the id was made twice, perhaps in two scopes
-	} else if head != nil {
-		return head, nil
+// placeMember sets the name, lane and scope of an event in a set. An id that
+// two engines made can have versions in different lanes and scopes.
+func (r *Reader) placeMember(e *Event) (err error) {
+	num, head := r.owner(e.Ref)
+	if head != nil && head.Num != num && head.Notes().Rivals != nil {
+		head, err = r.Version(r.graph, num)
+	} else if head == nil {
+		stray, found, err := r.state.Strays.GetFrom(r.TableRow, e.Ref)
+		if !found || err != nil {
+			return err
+		}
+		head = r.Head(stray.Record)
 	}
-	stray, found, err := r.state.Strays.GetFrom(r.TableRow, ref)
-	if !found {
-		return nil, err
+	if err != nil {
+		return err
 	}
-	return r.Head(stray.Record), nil
+	e.Name, e.Lane, e.Scope = head.ID(), head.Lane(), head.ScopeToken()
+	for _, waiting := range head.Notes().Waiting {
+		if waiting.Op.Ref == e.Ref {
+			e.Lane, e.Scope = waiting.Op.Lane, waiting.Op.Scope
+		}
+	}
+	return nil
 }
 
 // owner returns the number of a version and its record's head, or nil if it

@@ -95,13 +95,14 @@ func readWaiting(r *codec.Reader) (waiting index.Waiting) {
 }
 
 func writeRival(w *codec.Writer, rival index.Rival) {
+	w.Text(rival.Lane)
 	commit.WriteToken(w, rival.Scope)
 	writeClaim(w, rival.Claim)
 	codec.WriteList(w, rival.Seen, commit.WriteEventID)
 }
 
 func readRival(r *codec.Reader) index.Rival {
-	return index.Rival{Scope: commit.ReadToken(r), Claim: readClaim(r), Seen: codec.ReadList(r, commit.ReadEventID)}
+	return index.Rival{Lane: r.Text(), Scope: commit.ReadToken(r), Claim: readClaim(r), Seen: codec.ReadList(r, commit.ReadEventID)}
 }
 
 func writeClaim(w *codec.Writer, claim index.Claim) {

@@ -45,6 +45,18 @@ func (b *batch) eventsByFacets() map[facetChunk]*roaring.Bitmap {
 					facets.Lane, facets.Scope = head.Lane(), head.ScopeToken()
 				}
 				add(&facets, sweep.Seq+uint64(i))
+				if head == nil || sweep.Fatal {
+					continue
+				}
+				// If the id was made twice, the event may be about a version from elsewhere.
+				for _, rival := range head.Notes().Rivals {
+					facets.Lane, facets.Scope = rival.Lane, rival.Scope
+					add(&facets, sweep.Seq+uint64(i))
+				}
+				for _, waiting := range head.Notes().Waiting {
+					facets.Lane, facets.Scope = waiting.Op.Lane, waiting.Op.Scope
+					add(&facets, sweep.Seq+uint64(i))
+				}
 			}
 		}
 	}

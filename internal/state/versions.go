@@ -192,16 +192,18 @@ func (tx *Txn) inheritNotes(head, old *index.Head, e *commit.Event) {
 	}
 }
 
-// withRival remembers a losing version if it was written for another scope or
-// subject than the winner: its claim and its scope's erasure still count.
+// withRival remembers a losing version if it was written for another lane,
+// scope or subject than the winner: its claim and its scope's erasure still count.
 func withRival(rivals []index.Rival, loser, winner *index.Head) []index.Rival {
-	rival := index.Rival{Scope: loser.ScopeToken(), Claim: loser.Details().Claim, Seen: loser.Lineage().Seen}
-	same := func(other index.Rival) bool { return other.Scope == rival.Scope && other.Claim == rival.Claim }
+	rival := index.Rival{Lane: loser.Lane(), Scope: loser.ScopeToken(), Claim: loser.Details().Claim, Seen: loser.Lineage().Seen}
+	same := func(other index.Rival) bool {
+		return other.Lane == rival.Lane && other.Scope == rival.Scope && other.Claim == rival.Claim
+	}
 	if loser.Ordinal > 1 && slices.ContainsFunc(rivals, same) {
 		return rivals
 	}
 	bothFirst := loser.Ordinal == 1 && winner.Ordinal == 1 && rival.Scope != commit.Token{}
-	if !bothFirst && same(index.Rival{Scope: winner.ScopeToken(), Claim: winner.Details().Claim}) {
+	if !bothFirst && same(index.Rival{Lane: winner.Lane(), Scope: winner.ScopeToken(), Claim: winner.Details().Claim}) {
 		return rivals
 	}
 	return append(slices.Clip(rivals), rival)
