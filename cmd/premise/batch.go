@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -48,17 +47,9 @@ func parseBatch(data []byte) ([]serve.BatchOp, error) {
 		return file.Ops, err
 	}
 	ops := []serve.BatchOp{}
-	for i, line := range bytes.Split(data, []byte("\n")) {
-		if len(bytes.TrimSpace(line)) == 0 {
-			continue
-		}
-		var op serve.BatchOp
-		if err := wire.Unmarshal(line, &op); err != nil {
-			fault := serve.AsError(err)
-			fault.Line, fault.Message = i+1, fmt.Sprintf("line %d: %s", i+1, fault.Message)
-			return nil, fault
-		}
-		ops = append(ops, op)
-	}
-	return ops, nil
+	err := eachLine(data, func(line []byte) error {
+		ops = append(ops, serve.BatchOp{})
+		return wire.Unmarshal(line, &ops[len(ops)-1])
+	})
+	return ops, err
 }

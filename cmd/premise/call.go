@@ -1,8 +1,10 @@
 package main
 
 import (
+	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
+	"github.com/premise/premise"
 	"github.com/premise/premise/serve"
 )
 
@@ -37,7 +39,11 @@ func callCommand(a *app) *cobra.Command {
 			if err := present[struct{}](a, reply, nil); err != nil || args[0] != serve.Verify.Name {
 				return err
 			}
-			return verdict(reply)
+			var v premise.Verification
+			if err := json.Unmarshal(reply, &v); err != nil {
+				return err
+			}
+			return verdict(v)
 		},
 	}
 }

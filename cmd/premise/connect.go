@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -93,6 +94,16 @@ func present[Reply any](a *app, data []byte, show func(Reply)) error {
 		return err
 	}
 	show(reply)
+	return closeErr
+}
+
+// presentValue is present for a result that did not come as JSON.
+func presentValue[Result any](a *app, result Result, show func(Result)) error {
+	closeErr := a.disconnect()
+	if a.json {
+		return cmp.Or(a.printValue(result), closeErr)
+	}
+	show(result)
 	return closeErr
 }
 

@@ -72,6 +72,9 @@ func describeError(err *premise.Error) {
 	if len(err.Sample) > 0 {
 		warn("  among them: %s", strings.Join(err.Sample, ", "))
 	}
+	if len(err.Effects) > 0 {
+		warn("  effects: %s", strings.Join(effectNames(err.Effects), ", "))
+	}
 	switch {
 	case err.Code == premise.ErrBulkRevocation:
 		warn("  add --confirm to go ahead")

@@ -104,6 +104,7 @@ func impactCommand(a *app) *cobra.Command {
 		return run(cmd.Context(), a, serve.Impact, request, func(impact premise.Impact) {
 			if d := newDiagram(request.ID, impact.IDs, impact.Edges); *format == formatTree {
 				a.showImpact(d, impact)
+				a.showActedOn(impact.Effects, impact.EffectCount)
 			} else {
 				a.draw(d, *format)
 			}

@@ -1,9 +1,6 @@
 package main
 
 import (
-	"bytes"
-	"io"
-	"os"
 	"strconv"
 	"time"
 
@@ -11,10 +8,9 @@ import (
 
 	"github.com/premise/premise"
 	"github.com/premise/premise/internal/wire"
-	"github.com/premise/premise/serve"
 )
 
-// Flags and arguments that several commands take.
+// Flags that several commands take.
 
 func guardFlags(cmd *cobra.Command, confirm, dryRun *bool) {
 	cmd.Flags().BoolVar(confirm, "confirm", false, "go ahead even if this is a bulk revocation")
@@ -73,44 +69,4 @@ func timeFlag(cmd *cobra.Command, t *time.Time, name, usage string) {
 
 func expiryFlag(cmd *cobra.Command, t *time.Time) {
 	timeFlag(cmd, t, "expires", "stop serving it at this `time` (RFC 3339, or a date)")
-}
-
-// openInput opens a file, or standard input for "-".
-func openInput(name string) (*os.File, error) {
-	if name == "-" {
-		return os.Stdin, nil
-	}
-	return os.Open(name)
-}
-
-// readInput returns all of a file, or of standard input for "-", that is no larger than a request.
-func readInput(name string) ([]byte, error) {
-	file, err := openInput(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, premise.MaxRequest+1))
-	if err != nil {
-		return nil, err
-	}
-	return bytes.TrimPrefix(data, []byte(wire.BOM)), serve.CheckSize(data)
-}
-
-// textArgument returns the argument itself, or standard input for "-".
-func textArgument(arg string) (string, error) {
-	if arg != "-" {
-		return arg, nil
-	}
-	data, err := readInput(arg)
-	return string(data), err
-}
-
-// optionalText is textArgument for an argument that may be left out.
-func optionalText(args []string) (*string, error) {
-	if len(args) == 0 {
-		return nil, nil
-	}
-	text, err := textArgument(args[0])
-	return &text, err
 }

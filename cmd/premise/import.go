@@ -68,6 +68,12 @@ func stream[Request, Reply any](ctx context.Context, a *app, op serve.Op[Request
 }
 
 func (a *app) showImport(summary premise.ImportSummary) {
+	if b := summary.Bundle; b != nil {
+		a.say("%s %s from the bundle of %s.", choose(summary.DryRun, "Would merge", "Merged"), plural(int(b.Events), "new event"), b.Engine)
+		if b.Waiting > 0 {
+			a.say("Waiting for a premise or for text: %s.", plural(b.Waiting, "version"))
+		}
+	}
 	line := choose(summary.DryRun, "Would import ", "Imported ") + plural(summary.Imported, "record")
 	if summary.Skipped > 0 {
 		line += ", skipping " + plural(summary.Skipped, "record") + " that the store has or had"

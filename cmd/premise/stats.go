@@ -35,11 +35,15 @@ func (a *app) showStats(stats premise.Stats) {
 	if last := stats.LastReconciliation; last != nil {
 		reconciled = fmt.Sprintf("%s, up to event %d; %d quarantined", when(last.Time), last.Seq, last.Quarantined)
 	}
+	effects := ""
+	if e := stats.Effects; e != (premise.EffectCounts{}) {
+		effects = fmt.Sprintf("%d in flight, %d unresolved%s", e.InFlight, e.Unresolved, choose(e.Gap, "; refused until the gap since the backup is accepted", ""))
+	}
 	a.fields(
 		"folder", a.dir, "engine", stats.Engine, "records", strings.Join(counts, ", "), "waiting", unlessZero(stats.Waiting),
 		"lanes", strings.Join(stats.Lanes, ", "), "events", fmt.Sprintf("%d, of which %d consumed", stats.AuditSeq, stats.ConsumedSeq),
 		"placement", string(stats.Placement), "bulk revocations", unlessZero(stats.BulkRevocations),
-		"reconciled", reconciled, "failure", stats.Failure,
+		"effects", effects, "reconciled", reconciled, "failure", stats.Failure,
 	)
 }
 

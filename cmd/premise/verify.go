@@ -2,9 +2,8 @@ package main
 
 import (
 	"cmp"
+	"context"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"github.com/premise/premise"
@@ -14,19 +13,46 @@ import (
 func init() { register(groupAudit, verifyCommand) }
 
 func verifyCommand(a *app) *cobra.Command {
-	var request serve.VerifyRequest
-	return &cobra.Command{
-		Use:   "verify",
-		Short: "Check the log's hash chain and every record's state",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			reply, err := fetch(cmd.Context(), a, serve.Op[serve.VerifyRequest, jsontext.Value](serve.Verify), request)
+	var checkpointFile string
+	cmd := &cobra.Command{
+		Use:   "verify [BUNDLE]",
+		Short: "Check the store's log and every record's state, or a bundle",
+		Long: "Check the store: its log's hash chain, and that every record's state follows from its\n" +
+			"citations. Given a bundle, check that instead, with no store. The exit status is 3 if there\n" +
+			"are problems.",
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var opts premise.VerifyOptions
+			if checkpointFile != "" {
+				note, err := readInput(checkpointFile)
+				if err != nil {
+					return err
+				}
+				if opts.Checkpoint = string(note); opts.Checkpoint == "" {
+					return &premise.Error{Code: premise.ErrInvalid, Field: "checkpoint", Message: checkpointFile + " is empty; give the output of premise checkpoint"}
+				}
+			}
+			v, err := a.verify(cmd.Context(), args, opts)
 			if err != nil {
 				return err
 			}
-			return cmp.Or(present(a, reply, a.showVerification), verdict(reply))
+			return cmp.Or(presentValue(a, v, a.showVerification), verdict(v))
 		},
 	}
+	cmd.Flags().StringVar(&checkpointFile, "checkpoint", "", "also check that the log holds the checkpoint in this `file`")
+	return cmd
+}
+
+func (a *app) verify(ctx context.Context, args []string, opts premise.VerifyOptions) (premise.Verification, error) {
+	if len(args) == 0 {
+		return fetch(ctx, a, serve.Verify, opts)
+	}
+	file, err := openInput(args[0])
+	if err != nil {
+		return premise.Verification{}, err
+	}
+	defer file.Close()
+	return premise.VerifyBundle(ctx, file, opts)
 }
 
 func (a *app) showVerification(v premise.Verification) {
@@ -40,11 +66,9 @@ func (a *app) showVerification(v premise.Verification) {
 	}
 }
 
-// verdict turns the reply of verify into the command's outcome.
-func verdict(reply []byte) error {
-	var v premise.Verification
-	if err := json.Unmarshal(reply, &v); err != nil || v.OK {
-		return err
+func verdict(v premise.Verification) error {
+	if v.OK {
+		return nil
 	}
 	return exitRefused
 }

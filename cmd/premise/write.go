@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/premise/premise"
@@ -83,15 +85,27 @@ func (a *app) showChange(did, id string) func(premise.Change) {
 }
 
 func (a *app) showInvalidated(change premise.Change) {
-	if change.Invalidated == 0 {
-		return
+	if change.Invalidated > 0 {
+		line := plural(change.Invalidated, "record") + choose(change.DryRun, " would go stale", " went stale")
+		if len(change.Sample) > 0 {
+			line += ": " + some(change.Sample, change.Invalidated)
+		}
+		a.say("%s.", line)
 	}
-	line := plural(change.Invalidated, "record") + " went stale"
-	if change.DryRun {
-		line = plural(change.Invalidated, "record") + " would go stale"
+	a.showActedOn(change.Effects, change.EffectCount)
+}
+
+// showActedOn names the effects that were carried out on some premises.
+func (a *app) showActedOn(effects []premise.EffectSummary, count int) {
+	if count > 0 {
+		a.say("Already acted on, in %s: %s.", plural(count, "effect"), some(effectNames(effects), count))
 	}
-	if len(change.Sample) > 0 {
-		line += ": " + some(change.Sample, change.Invalidated)
+}
+
+func effectNames(effects []premise.EffectSummary) []string {
+	names := make([]string, len(effects))
+	for i, effect := range effects {
+		names[i] = effect.OpID + " (" + strings.TrimSpace(string(effect.State)+" "+effect.Target) + ")"
 	}
-	a.say("%s.", line)
+	return names
 }
