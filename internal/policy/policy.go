@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // The lanes and profiles that every store has.
@@ -73,8 +75,9 @@ func Default() *Policy {
 	}
 }
 
-// LaneName returns the stored form of a lane's name, which ignores case.
-func LaneName(name string) string { return strings.ToLower(name) }
+// LaneName returns the stored form of a lane's name, which ignores case and
+// how an accent is encoded.
+func LaneName(name string) string { return norm.NFC.String(strings.ToLower(name)) }
 
 // LaneNames lists the lanes in order.
 func (p *Policy) LaneNames() []string { return slices.Sorted(maps.Keys(p.Lanes)) }
