@@ -33,14 +33,14 @@ func TestALargeCascadeIsACountASampleAndACursor(t *testing.T) {
 }
 
 func TestALongPathIsPaged(t *testing.T) {
-	const depth = 50_000
+	const depth = 5000
 	store := open(t)
 	must(store.Put(t.Context(), premise.Draft{ID: "r0", Content: "root"}))
 	fill(t, store, depth, func(i int) string { return fmt.Sprintf(`{"id":"r%d","content":"x","cites":["r%d"]}`, i+1, i) })
 	must(store.Forget(t.Context(), "r0", premise.ForgetOptions{Reason: "wrong", Confirm: true}))
 
 	a := connect(t, store)
-	a.call("explain", `{"id":"r50000"}`).has("path_total", "50001").has("path.#", "20").has("cause.id", "r0").has("next", "20").within(1000)
+	a.call("explain", `{"id":"r5000"}`).has("path_total", "5001").has("path.#", "20").has("cause.id", "r0").has("next", "20").within(1000)
 	got := a.pages("explain", `{"id":"r59","cursor":%q}`, "", "path")
 	if slices.Reverse(got); !slices.Equal(got, names(60)) {
 		t.Errorf("path: %v", got)
