@@ -96,7 +96,7 @@ func (c *call) checkRevocations(p *proposal) error {
 		revocation, revoked = c.tx.RevocationOf(p.scopeToken, c.author(p))
 	}
 	if revoked {
-		return refuse(ErrRevoked, "the key, principal, profile or source behind this version is revoked (%q); ask an operator", revocation.Reason)
+		return refuse(ErrRevoked, "the key, principal, profile or source behind this write is revoked (%q); ask an operator", revocation.Reason)
 	}
 	return nil
 }

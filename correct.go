@@ -40,7 +40,7 @@ func (s *Store) Correct(ctx context.Context, id string, opts CorrectOptions) (Co
 		if err := checkName("source", opts.Source); err != nil {
 			return err
 		}
-		if c.result, err = c.unerased(id); err != nil {
+		if c.result, err = c.annotatable(id, opts.Source); err != nil {
 			return err
 		}
 		if opts.Retract != "" {
@@ -56,13 +56,17 @@ func (s *Store) Correct(ctx context.Context, id string, opts CorrectOptions) (Co
 	return CorrectionChange{change, correction}, err
 }
 
-// unerased is target for a change that must not bring text back to a record.
-func (c *call) unerased(id string) (*index.Head, error) {
+// annotatable is target for a change that writes no version. It must not bring
+// text back to an erased record, nor come from a revoked authority.
+func (c *call) annotatable(id, source string) (*index.Head, error) {
 	head, err := c.target(id)
-	if err == nil && state.IsErased(head) {
-		err = c.requireValid(head)
+	if err != nil {
+		return nil, err
 	}
-	return head, err
+	if state.IsErased(head) {
+		return nil, c.requireValid(head)
+	}
+	return head, c.checkRevocations(&proposal{scopeToken: head.ScopeToken(), source: source})
 }
 
 func (c *call) pin(head *index.Head, opts *CorrectOptions) (*Correction, error) {

@@ -123,7 +123,7 @@ func (c *call) declare(file *PolicyFile, reason string) error {
 	return c.tx.Emit(op)
 }
 
-// checkLanesInUse refuses a policy that would strand or move records.
+// checkLanesInUse refuses a policy that would strand or move records or effects.
 func (c *call) checkLanesInUse(next *policy.Policy) error {
 	refusals := map[string]string{}
 	for name, lane := range c.access.Policy.Lanes {
@@ -133,9 +133,20 @@ func (c *call) checkLanesInUse(next *policy.Policy) error {
 			refusals[name] = "its home setting cannot change; declare a new lane instead"
 		}
 	}
-	for record := uint32(1); len(refusals) > 0 && record <= c.graph.Records(); record++ {
+	if len(refusals) == 0 {
+		return nil
+	}
+	inUse := func(lane, holding string) error {
+		return refuse(ErrInvalid, "lane %s has %s, so %s", lane, holding, refusals[lane]).field("lanes." + lane)
+	}
+	for record := uint32(1); record <= c.graph.Records(); record++ {
 		if lane := c.graph.Head(record).Lane(); refusals[lane] != "" {
-			return refuse(ErrInvalid, "lane %s has records, so %s", lane, refusals[lane]).field("lanes." + lane)
+			return inUse(lane, "records")
+		}
+	}
+	for _, effect := range c.ledger().Topics() {
+		if refusals[effect.Lane] != "" {
+			return inUse(effect.Lane, "effects")
 		}
 	}
 	return nil

@@ -93,7 +93,7 @@ func (c *call) editProperties(id string, e *PropertyEdit) (err error) {
 	if e.Action == Unadjust {
 		return c.unadjust(id, e)
 	}
-	if c.result, err = c.unerased(id); err != nil {
+	if c.result, err = c.annotatable(id, e.Source); err != nil {
 		return err
 	}
 	switch e.Action {
@@ -174,7 +174,7 @@ func (c *call) unadjust(id string, e *PropertyEdit) error {
 	if c.adjustment(adjusted, by.ID()) == nil && c.adjustment(by, id) != nil {
 		adjusted, by = by, adjusted
 	}
-	if c.result, err = c.unerased(adjusted.ID()); err != nil {
+	if c.result, err = c.annotatable(adjusted.ID(), e.Source); err != nil {
 		return err
 	}
 	if mark := c.adjustment(adjusted, by.ID()); mark != nil {
