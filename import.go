@@ -33,7 +33,7 @@ type ImportOptions struct {
 
 // ImportProgress is how far an import has got.
 type ImportProgress struct {
-	// Stage is reading, admitting, merging, committing or exporting.
+	// Stage is reading, admitting, merging, committing, exporting or restoring.
 	Stage string `json:"stage"`
 	Done  int    `json:"done"`
 	// Total is 0 while it is not known.

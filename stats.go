@@ -23,6 +23,7 @@ type Stats struct {
 	Placement          Placement       `json:"placement"`
 	BulkRevocations    int             `json:"bulk_revocations"`
 	LastReconciliation *Reconciliation `json:"last_reconciliation,omitzero"`
+	Archive            *ArchiveStatus  `json:"archive,omitzero"`
 	// Failure says why the store takes no writes until it is reopened.
 	Failure string `json:"failure,omitzero"`
 }
@@ -42,7 +43,7 @@ func (s *Store) Stats(ctx context.Context) (stats Stats, err error) {
 		stats = Stats{
 			Engine: state.Identity.Origin, Records: map[State]int{}, Lanes: v.lanes(), Waiting: state.Census.Waiting,
 			AuditSeq: state.Progress.Seq, ConsumedSeq: v.engine.Consumed(), Placement: Eager,
-			BulkRevocations: state.Registry.BulkTotal(), Effects: v.countEffects(),
+			BulkRevocations: state.Registry.BulkTotal(), Archive: v.archiveStatus(), Effects: v.countEffects(),
 		}
 		for logged := range index.Absent {
 			count := state.Census.States[logged]

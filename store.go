@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"os"
 	"os/user"
+	"path/filepath"
 	"strconv"
 	"sync"
 	"time"
@@ -41,6 +42,11 @@ type Options struct {
 	Clock func() time.Time
 	// Logger hears of repairs and background failures. By default nobody does.
 	Logger *slog.Logger
+	// Archive is a folder to which every commit is copied, without its text, in
+	// the background. The store remembers it, so it need be given only once.
+	Archive string
+	// StopArchive makes the store forget its archive. The files stay.
+	StopArchive bool
 }
 
 // Validator refuses a version by returning an error. It runs while all other
@@ -78,6 +84,15 @@ func (o *Options) config(dir string) (engine.Config, error) {
 	}
 	if o.Placement != "" && o.Placement != Eager && o.Placement != Resolve {
 		return config, refuse(ErrInvalid, "placement %q is unknown; use %s or %s", o.Placement, Eager, Resolve).field("placement")
+	}
+	if config.StopArchive = o.StopArchive; o.Archive != "" {
+		folder, err := filepath.Abs(o.Archive)
+		if config.Archive = folder; err != nil {
+			return config, AsError(err)
+		}
+		if o.StopArchive {
+			return config, refuse(ErrInvalid, "either name an archive or stop it").field("archive")
+		}
 	}
 	return config, checkName("principal", o.Principal)
 }

@@ -29,6 +29,18 @@ func Scan(dir string, after Position, visit func(Position, []byte) error) error 
 	return errors.Join(markErr, s.run(found))
 }
 
+// Scan is the package's Scan for every record that the open log has not given
+// up. Trim and Purge wait for it.
+func (l *Log) Scan(visit func(Position, []byte) error) error {
+	l.trimming.Lock()
+	defer l.trimming.Unlock()
+	m, err := l.dir.readMark()
+	if err != nil {
+		return err
+	}
+	return Scan(l.dir.path, m.Base, visit)
+}
+
 // scanner reads a log from its first segment and checks it against its mark.
 type scanner struct {
 	dir   directory

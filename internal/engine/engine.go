@@ -36,6 +36,10 @@ type Config struct {
 	// Clock is nil for the system's.
 	Clock  func() time.Time
 	Logger *slog.Logger
+	// Archive is an absolute path to archive to from now on. If it is empty the
+	// last one stays, unless StopArchive is set.
+	Archive     string
+	StopArchive bool
 	Tuning
 }
 
@@ -60,6 +64,7 @@ type Engine struct {
 	History  *history.DB
 	Identity Identity
 	log      *wal.Log
+	sealer   sealer
 	dirLock  *dirlock.Lock
 	_        [64]byte
 
@@ -74,6 +79,7 @@ type Engine struct {
 
 	follower   follower
 	reconciler reconciler
+	archiver   archiver
 	rearm      chan struct{}
 	scrubbing  chan struct{} // a lock that a context can give up on
 

@@ -27,7 +27,34 @@ const (
 )
 
 // Open opens the store in a directory, and creates one if there is none.
-func Open(config Config) (_ *Engine, err error) {
+func Open(config Config) (*Engine, error) {
+	e, err := lock(config)
+	if err != nil {
+		return nil, err
+	}
+	if err = e.identify(); err == nil {
+		err = e.chooseArchive()
+	}
+	if err == nil {
+		err = e.recover()
+	}
+	if err != nil {
+		return nil, errors.Join(err, e.dirLock.Release())
+	}
+	e.useResolver(config.Resolve)
+	if err := e.finishErasures(); err != nil {
+		return nil, errors.Join(err, e.Close())
+	}
+	e.Go(e.follow)
+	e.Go(e.scrubOften)
+	e.Go(e.keepTime)
+	e.Go(e.reconcileOften)
+	e.Go(e.keepArchive)
+	return e, nil
+}
+
+// lock returns an engine that owns its directory, and has read nothing in it.
+func lock(config Config) (_ *Engine, err error) {
 	if config.Logger == nil {
 		config.Logger = slog.New(slog.DiscardHandler)
 	}
@@ -39,21 +66,7 @@ func Open(config Config) (_ *Engine, err error) {
 	if e.dirLock, err = dirlock.Acquire(config.Dir, config.Wait); err != nil {
 		return nil, err
 	}
-	if err = e.identify(); err == nil {
-		err = e.recover()
-	}
-	if err != nil {
-		return nil, errors.Join(err, e.dirLock.Release())
-	}
-	e.useResolver(config.Resolve)
 	e.background, e.stop = context.WithCancel(context.Background())
-	if err := e.finishErasures(); err != nil {
-		return nil, errors.Join(err, e.Close())
-	}
-	e.Go(e.follow)
-	e.Go(e.scrubOften)
-	e.Go(e.keepTime)
-	e.Go(e.reconcileOften)
 	return e, nil
 }
 
@@ -68,7 +81,10 @@ func (e *Engine) logOptions() wal.Options {
 func (e *Engine) identify() error {
 	file, err := os.ReadFile(e.path(IdentityFile))
 	if errors.Is(err, fs.ErrNotExist) {
-		return e.create(NewIdentity())
+		if err := e.draft(NewIdentity()); err != nil {
+			return err
+		}
+		return e.adoptDraft()
 	}
 	if err != nil {
 		return err
@@ -79,9 +95,9 @@ func (e *Engine) identify() error {
 	return nil
 }
 
-// create makes an empty store. A crash on the way leaves the draft identity,
-// which shows that whatever is beside it never held a write.
-func (e *Engine) create(identity Identity) error {
+// draft makes an empty store under a draft identity. If a crash leaves that, it
+// shows that whatever is beside it never held an acknowledged write.
+func (e *Engine) draft(identity Identity) error {
 	_, err := os.Stat(e.path(draftIdentity))
 	interrupted := err == nil
 	for _, part := range []string{LogDir, HistoryDir} {
@@ -113,14 +129,16 @@ func (e *Engine) create(identity Identity) error {
 	if err != nil {
 		return err
 	}
-	if err := log.Close(); err != nil {
-		return err
-	}
+	e.Identity = identity
+	return log.Close()
+}
+
+// adoptDraft turns a draft into a store.
+func (e *Engine) adoptDraft() error {
 	rename := durable.Step{Op: durable.OpRename, Path: e.path(draftIdentity), NewPath: e.path(IdentityFile)}
 	if err := e.disk().Do(rename, func() error { return os.Rename(rename.Path, rename.NewPath) }); err != nil {
 		return err
 	}
-	e.Identity = identity
 	return e.disk().SyncDir(e.config.Dir)
 }
 
@@ -128,18 +146,21 @@ func (e *Engine) create(identity Identity) error {
 // read-only until the log has shown that the two belong together.
 func (e *Engine) recover() error {
 	e.State = state.New(e.Identity.incarnate())
-	e.State.Retired = e.retired
+	e.State.Retired, e.sealer = e.retired, newSealer(e.Identity.SigningKey)
 	db, err := history.Open(e.path(HistoryDir), history.ReadOnly, e.config.FS)
 	if err != nil {
 		return err
 	}
 	snapshot := db.Applied()
-	if err := errors.Join(db.Load(e.State), db.Close()); err != nil {
+	if err = db.Read(func(r *history.Reader) error { return r.CheckSignature(e.State.Identity.PublicKey) }); err == nil {
+		err = db.Load(e.State)
+	}
+	if err := errors.Join(err, db.Close()); err != nil {
 		return err
 	}
 	e.latest = Ticket{snapshot.Position, snapshot.Seq, e.State.Registry.Current()}
 	e.log, err = wal.Open(e.path(LogDir), false, snapshot.Position, e.logOptions(), func(position wal.Position, record []byte) error {
-		unit, err := e.State.Replay(record)
+		unit, err := e.sealer.replay(e.State, record)
 		if err != nil {
 			return &history.DamageError{Path: e.path(LogDir), Err: fmt.Errorf("record %d: %w", position, err)}
 		}
@@ -160,6 +181,7 @@ func (e *Engine) recover() error {
 	if err != nil {
 		return errors.Join(err, e.log.Close())
 	}
+	e.History.SignWith(e.Identity.SigningKey)
 	e.follower.snapshot = snapshot.Position
 	e.follower.consumed.Store(snapshot.Seq)
 	e.policy.Store(&published{Policy: e.latest.policy})

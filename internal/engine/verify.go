@@ -9,6 +9,7 @@ import (
 	"github.com/premise/premise/internal/checkpoint"
 	"github.com/premise/premise/internal/history"
 	"github.com/premise/premise/internal/state"
+	"github.com/premise/premise/wal"
 )
 
 // maxProblems keeps the report on a ruined store short.
@@ -32,11 +33,15 @@ func (e *Engine) Verify(ctx context.Context, witness *checkpoint.Checkpoint) (se
 	}
 	fresh := state.New(e.State.Identity)
 	err = e.ReadHistory(func(r *history.Reader) error { return r.Rederive(ctx, e.State.Graph, fresh, report) })
+	if err == nil {
+		err = e.compareWAL(report)
+	}
 	if err == nil && witness != nil {
 		err = e.compareWith(ctx, witness, report)
 	}
-	if damage, ok := errors.AsType[*history.DamageError](err); ok {
-		report(damage.Error())
+	_, logDamaged := errors.AsType[*wal.DamageError](err)
+	if _, damaged := errors.AsType[*history.DamageError](err); damaged || logDamaged {
+		report(err.Error())
 		err = nil
 	}
 	return fresh.Progress.Seq, problems, err

@@ -100,9 +100,14 @@ func (e *Engine) transact(now int64, actor commit.Actor, plan func(*state.Txn) e
 	}
 	unit := tx.Seal()
 	sealed = true
-	e.enqueue(unit, e.log.Append(unit.Parts...))
-	e.RaiseClock(tx.Now)
+	e.append(unit)
 	return nil
+}
+
+// append queues a unit for the log. It needs the lock.
+func (e *Engine) append(unit *state.Unit) {
+	e.enqueue(unit, e.log.Append(e.sealer.record(unit)...))
+	e.RaiseClock(unit.Progress.Clock)
 }
 
 func (e *Engine) enqueue(unit *state.Unit, position wal.Position) {
@@ -123,6 +128,14 @@ func (e *Engine) Wait(ticket Ticket) error {
 	}
 	e.publish(ticket)
 	return nil
+}
+
+// awaitLatest waits for every commit so far.
+func (e *Engine) awaitLatest() (Ticket, error) {
+	e.mu.RLock()
+	latest := e.latest
+	e.mu.RUnlock()
+	return latest, e.Wait(latest)
 }
 
 func (e *Engine) publish(ticket Ticket) {

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"crypto/ed25519"
 	"errors"
 	"fmt"
 	"sync"
@@ -36,11 +37,12 @@ const (
 
 // DB is an open history. One goroutine at a time may write to it.
 type DB struct {
-	dir     string
-	options *pebble.Options
-	fault   *fault
-	applied Applied
-	bounds  atomic.Pointer[[]key] // where tables must end, during a scrub
+	dir        string
+	options    *pebble.Options
+	fault      *fault
+	applied    Applied
+	signingKey ed25519.PrivateKey
+	bounds     atomic.Pointer[[]key] // where tables must end, during a scrub
 
 	mu     sync.RWMutex // held for reading while Pebble is in use
 	pebble *pebble.DB

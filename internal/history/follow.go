@@ -42,7 +42,7 @@ func (d *DB) Append(g *index.Graph, units []*state.Unit, position wal.Position) 
 	sections := []section{ // the slowest first
 		b.recordFilings, b.heads, b.commits, b.deadEdges, b.retired, b.pages, b.namedFilings,
 		func(put sink) error { return b.postings(d, put) },
-		b.streams, b.times, b.claims, b.arrivals, b.tables, b.scrubs, b.meta,
+		b.streams, b.times, b.claims, b.arrivals, b.tables, b.scrubs, b.meta, d.signature(b.after),
 	}
 	defer d.DropReaders()
 	write := d.apply

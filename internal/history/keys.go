@@ -6,6 +6,7 @@
 //	c last-seq                unit's last seq, unit's time, entry without texts
 //	d record version version  dead versions that cite that version of the record: the first, then deltas
 //	f chunk time seq          number of events in another engine's commit
+//	g                         the engine's signature of m
 //	h record                  head
 //	j subject seq             record that took the subject, named by its token
 //	m                         format, log position and progress
@@ -34,6 +35,7 @@ const (
 	spaceCommits   = 'c'
 	spaceDeadEdges = 'd'
 	spaceArrivals  = 'f'
+	spaceSignature = 'g'
 	spaceHeads     = 'h'
 	spaceSubjects  = 'j'
 	spaceMeta      = 'm'

@@ -63,13 +63,14 @@ func (b *batch) eventsByFacets() map[facetChunk]*roaring.Bitmap {
 	return groups
 }
 
-// postings adds the batch's events to the bitmap of each of their terms.
-func (b *batch) postings(d *DB, put sink) error {
-	type termChunk struct {
-		term  Term
-		chunk uint64
-	}
-	added := map[termChunk]*roaring.Bitmap{}
+// termChunk is the events with one term in one chunk of seqs.
+type termChunk struct {
+	term  Term
+	chunk uint64
+}
+
+// addPostings adds the batch's events to the bitmap of each of their terms.
+func (b *batch) addPostings(added map[termChunk]*roaring.Bitmap) {
 	for group, events := range b.eventsByFacets() {
 		f := group.facets
 		for _, term := range [...]Term{KindTerm(f.Kind), {ByLane, f.Lane}, ScopeTerm(f.Scope), {ByProfile, f.Profile}, {BySource, f.Source}} {
@@ -80,6 +81,12 @@ func (b *batch) postings(d *DB, put sink) error {
 			}
 		}
 	}
+}
+
+// postings writes the bitmaps that gained events.
+func (b *batch) postings(d *DB, put sink) error {
+	added := map[termChunk]*roaring.Bitmap{}
+	b.addPostings(added)
 	rows := map[string][]byte{}
 	err := d.Read(func(r *Reader) (err error) {
 		for at, events := range added {

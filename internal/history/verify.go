@@ -2,8 +2,12 @@ package history
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
+	"hash/maphash"
+
+	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/premise/premise/index"
 	"github.com/premise/premise/internal/commit"
@@ -35,7 +39,7 @@ func (r *Reader) Units(g *index.Graph, after uint64, keep func(*commit.Op) bool,
 }
 
 // Rederive replays every commit into an empty state, which checks each hash
-// chain and each text, and reports where the snapshot, the filings or the live
+// chain and each text, and reports where the snapshot, an index or the live
 // graph differ from the result. An error that is no [*DamageError] means that
 // it could not tell.
 func (r *Reader) Rederive(ctx context.Context, live *index.Graph, fresh *state.State, differs func(what string)) error {
@@ -43,7 +47,13 @@ func (r *Reader) Rederive(ctx context.Context, live *index.Graph, fresh *state.S
 	if err != nil {
 		return err
 	}
+	if err := r.CheckSignature(fresh.Identity.PublicKey); err != nil {
+		return err
+	}
+	indexes := indexCheck{r: r, differs: differs, seed: maphash.MakeSeed(), postings: map[termChunk]*roaring.Bitmap{}}
+	var rows [256]int // by key space
 	compare := func(k, want []byte) error {
+		rows[k[0]]++
 		stored, found, err := r.get(k)
 		if err == nil && (!found || !bytes.Equal(stored, want)) {
 			differs(fmt.Sprintf("the stored row %x is not what the log gives", k))
@@ -62,8 +72,9 @@ func (r *Reader) Rederive(ctx context.Context, live *index.Graph, fresh *state.S
 				return err
 			}
 		}
+		err = indexes.add(b)
 		fresh.Release(unit, func() {})
-		return ctx.Err()
+		return cmp.Or(err, ctx.Err())
 	})
 	if err != nil {
 		return err
@@ -84,7 +95,20 @@ func (r *Reader) Rederive(ctx context.Context, live *index.Graph, fresh *state.S
 	if err := (&batch{graph: fresh.Graph, after: applied}).pages(compare); err != nil {
 		return err
 	}
-	return compareHeads(live, fresh.Graph, applied.Seq, compare, differs)
+	if err := compareHeads(live, fresh.Graph, applied.Seq, compare, differs); err != nil {
+		return err
+	}
+	for _, space := range comparedSpaces {
+		if err := r.expectRows(space, rows[space], differs); err != nil {
+			return err
+		}
+	}
+	return indexes.finish(applied.Progress)
+}
+
+// comparedSpaces are those whose every row Rederive compares.
+var comparedSpaces = []byte{
+	spaceArrivals, spaceHeads, spaceSubjects, spacePages, spaceNamed, spaceRecords, spaceTables, spaceRetired,
 }
 
 func compareHeads(live, fresh *index.Graph, seq uint64, compare sink, differs func(string)) error {

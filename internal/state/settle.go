@@ -67,7 +67,7 @@ func (tx *Txn) Settle() (err error) {
 		case len(todo.falls) > 0:
 			err = each(take(&todo.falls), tx.cascade)
 		case len(todo.suspects) > 0:
-			err = each(take(&todo.suspects), tx.Quarantine)
+			err = each(take(&todo.suspects), tx.examine)
 		case len(todo.wakeups) > 0:
 			err = each(take(&todo.wakeups), tx.wake)
 		default:

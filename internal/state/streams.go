@@ -92,16 +92,22 @@ func ChainLog(log, next commit.Hash) commit.Hash {
 	return sha256.Sum256(both[:])
 }
 
-// Replay applies a record of this engine's log.
-func (s *State) Replay(record []byte) (*Unit, error) {
+// DecodeRecord is the inverse of joining a unit's Parts.
+func DecodeRecord(record []byte) (now int64, entries []commit.Entry, err error) {
 	r := codec.NewReader(record)
-	now := r.Int()
-	var entries []commit.Entry
+	now = r.Int()
 	for r.More() {
 		entries = append(entries, commit.ReadEntry(&r))
 	}
-	if r.Require(len(entries) > 0); r.Err() != nil {
-		return nil, r.Err()
+	r.Require(len(entries) > 0)
+	return now, entries, r.Err()
+}
+
+// Replay applies a record of this engine's log.
+func (s *State) Replay(record []byte) (*Unit, error) {
+	now, entries, err := DecodeRecord(record)
+	if err != nil {
+		return nil, err
 	}
 	return s.ReplayEntries(now, entries)
 }
