@@ -85,8 +85,9 @@ func (a auditor) refusalThen(head *index.Head, then index.State, at audit.Moment
 	case head.State(at.Seq):
 		return describeLogged(head, at.Seq, a.access.Sees)
 	}
-	root, err := head, error(nil)
+	root := head
 	if then == index.Stale {
+		var err error
 		if root, err = a.trail.FirstToExpire(head); err != nil {
 			return err
 		}

@@ -58,7 +58,7 @@ func changeAtRandom(t *testing.T, s *premise.Store, random *rand.Rand, now time.
 	switch id := pick(); random.IntN(11) {
 	case 0, 1, 9, 10:
 		draft := premise.Draft{ID: id, Content: text, Latest: true}
-		if sometimes() && sometimes() {
+		if random.IntN(9) == 0 {
 			draft.Lane = "procedures"
 		}
 		if !sometimes() {
@@ -76,7 +76,7 @@ func changeAtRandom(t *testing.T, s *premise.Store, random *rand.Rand, now time.
 		if sometimes() {
 			draft.Properties = premise.Properties{"team:a"}
 		}
-		if sometimes() && sometimes() {
+		if random.IntN(9) == 0 {
 			draft.Adjusts = []string{pick()}
 		}
 		_, _ = s.Put(ctx, draft)
@@ -165,9 +165,9 @@ func TestASeqIsRoundedUpToItsWholeChange(t *testing.T) {
 	m.put("b", "a")
 	m.forget("a") // seq 3, and the cascade is 4
 	_, err := m.Lookup(t.Context(), premise.Selector{ID: "b", AsOf: premise.AtSeq(3)})
-	refused(t, premise.ErrStale, err)
+	_ = refused(t, premise.ErrStale, err)
 	_, err = m.Lookup(t.Context(), premise.Selector{ID: "a", AsOf: premise.AtSeq(0)})
-	refused(t, premise.ErrNotFound, err)
+	_ = refused(t, premise.ErrNotFound, err)
 	_, err = m.Lookup(t.Context(), premise.Selector{ID: "a", AsOf: premise.AtSeq(5)})
-	refused(t, premise.ErrInvalid, err)
+	_ = refused(t, premise.ErrInvalid, err)
 }

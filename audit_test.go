@@ -261,7 +261,7 @@ func TestNoReadOfThePastHasErasedText(t *testing.T) {
 		t.Error(after)
 	}
 	_, err := m.Lookup(ctx, premise.Selector{ID: "a", AsOf: premise.AtSeq(1)})
-	refused(t, premise.ErrErased, err)
+	_ = refused(t, premise.ErrErased, err)
 }
 
 func TestTheFeedHasNoGapsUnderLoad(t *testing.T) {
@@ -303,8 +303,30 @@ func TestAWaitingFeedEndsWithItsContextOrItsStore(t *testing.T) {
 	}
 	time.AfterFunc(10*time.Millisecond, func() { s.Close() })
 	_, err := s.Feed(t.Context(), premise.FeedOptions{Wait: time.Hour})
-	refused(t, premise.ErrUnavailable, err)
+	_ = refused(t, premise.ErrUnavailable, err)
 	if err := s.Close(); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestEventsThatAreNotAboutARecord(t *testing.T) {
+	m, ctx := openMemory(t, nil), t.Context()
+	must(m.Put(ctx, premise.Draft{ID: "private", Content: "x", Scope: "bob"}))
+	must(m.CreateToken(ctx, premise.TokenOptions{Profile: "agent"}))
+	session := must(m.SessionOpen(ctx, premise.SessionOptions{})).Session
+	effect := must(m.EffectBegin(ctx, premise.Intent{Session: session, Target: "mail", Environment: "prod", Payload: []byte("hi"), Cites: []string{"private"}}))
+
+	tokens := premise.EventOptions{EventFilter: premise.EventFilter{Type: "token_created"}}
+	if got := asJSON(allEvents(t, m.Store, tokens)[0].Details, nil); got != `{"profile":"agent"}` {
+		t.Errorf("a token's details are %s", got)
+	}
+	if got := allEvents(t, m.Scope("ann"), tokens); len(got) > 0 {
+		t.Errorf("a scoped caller sees %+v", got)
+	}
+	for s, want := range map[*premise.Store]string{m.Store: must(m.Get("private")).Ref(), m.Scope("ann"): premise.Hidden} {
+		begun := must(s.Trace(ctx, effect.OpID, premise.TraceOptions{})).Events[0]
+		if *begun.Target != (premise.Target{Type: "effect", ID: effect.OpID}) || string(begun.Details.Other["cites"]) != `["`+want+`"]` {
+			t.Error(asJSON(begun, nil))
+		}
 	}
 }

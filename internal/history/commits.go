@@ -172,7 +172,8 @@ func (r *Reader) commitRow(seq uint64) (end uint64, row []byte, err error) {
 	}
 	// A few steps forward cost less than a seek.
 	const near = 12
-	iter, found := r.iter, false
+	var found bool
+	iter := r.iter
 	if r.peeked.stored.Commit = nil; iter.Valid() && seq-key(iter.Key()).lastU64()-1 < near {
 		for found = iter.Next(); found && key(iter.Key()).lastU64() < seq; {
 			found = iter.Next()
