@@ -17,10 +17,11 @@ type EraseOptions struct {
 	Reason string `json:"reason"`
 	// Cascade says whether to erase what was derived from the target too, since
 	// derived text often quotes its premise. It is required if there is any.
-	Cascade *bool  `json:"cascade,omitzero"`
-	Source  string `json:"source,omitzero"`
-	Confirm bool   `json:"confirm,omitzero"`
-	DryRun  bool   `json:"dry_run,omitzero"`
+	Cascade  *bool  `json:"cascade,omitzero"`
+	Source   string `json:"source,omitzero"`
+	Confirm  bool   `json:"confirm,omitzero"`
+	DryRun   bool   `json:"dry_run,omitzero"`
+	PeerWait `json:",embed"`
 }
 
 // Erasure is what an erase did.
@@ -81,6 +82,10 @@ func (s *Store) erase(ctx context.Context, opts EraseOptions, plan func(*call) e
 	if err := cmp.Or(requireText("reason", opts.Reason, MaxReason), checkName("source", opts.Source)); err != nil {
 		return erasure, err
 	}
+	wait, err := s.waiter(ctx, opts.PeerWait, opts.DryRun)
+	if err != nil {
+		return erasure, err
+	}
 	if err := s.engine.CatchUp(); err != nil { // so that the history has every dead citation
 		return erasure, AsError(err)
 	}
@@ -107,7 +112,7 @@ func (s *Store) erase(ctx context.Context, opts EraseOptions, plan func(*call) e
 		unfinished.Message = "the erasure is logged, but its text may still be in a file; erase again to wait for that: " + unfinished.Message
 		return Erasure{}, &unfinished
 	}
-	return erasure, nil
+	return erasure, wait()
 }
 
 func (c *call) eraseAll(heads []*index.Head, opts EraseOptions) error {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/premise/premise/internal/audit"
@@ -59,6 +60,7 @@ type shared struct {
 	validators []Validator
 	catalog    *catalog.Catalog
 	words      *catalog.Words
+	replicator atomic.Pointer[Replicator]
 	trail      *audit.Trail
 }
 

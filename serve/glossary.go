@@ -27,6 +27,8 @@ var requestGlossary = map[string]string{
 	"properties": `Labels to list records by, each as "label:value".`,
 	"property":   `Only records with this "label:value" property.`,
 	"query":      "Plain words, any of which may match.",
+	"wait_for":   "Engines of the mesh that must have applied it too before the reply comes, or \"*\" for all.",
+	"wait_ms":    "How long to wait for them. The default is ten seconds.",
 	"reason":     "Why, for the audit trail. It is kept for good, so leave personal data out.",
 	"scope":      "Whose records these are, such as a user or a repository. The call reads that scope and unscoped records, and writes in that scope.",
 	"signature":  "An Ed25519 signature of the version, by a registered key.",

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -33,6 +35,9 @@ type Config struct {
 	Background bool
 	Idle       time.Duration // zero means DefaultIdle
 
+	// Attachments, such as a mesh, are in place before the first client is
+	// served, and closed after the last.
+	Attachments []func(context.Context, *premise.Store) (io.Closer, error)
 	// Services, such as an HTTP listener, run beside the socket until their
 	// context ends. If one fails, all stop and Run returns its error.
 	Services []func(context.Context, *premise.Store) error
@@ -52,9 +57,23 @@ func Run(ctx context.Context, config Config) error {
 	if store == nil {
 		return err
 	}
+	closers := []io.Closer{store}
+	closeAll := func() (err error) {
+		for _, closer := range slices.Backward(closers) {
+			err = errors.Join(err, closer.Close())
+		}
+		return err
+	}
+	for _, open := range config.Attachments {
+		attachment, err := open(ctx, store)
+		if err != nil {
+			return errors.Join(err, closeAll())
+		}
+		closers = append(closers, attachment)
+	}
 	server, err := attach(store, config.Background)
 	if err != nil {
-		return errors.Join(err, store.Close())
+		return errors.Join(err, closeAll())
 	}
 	if config.Ready != nil {
 		config.Ready(server.Path())
@@ -78,7 +97,7 @@ func Run(ctx context.Context, config Config) error {
 	case errors.Is(err, errNotNeeded), errors.Is(err, context.Canceled):
 		err = nil
 	}
-	return errors.Join(err, closeErr, store.Close())
+	return errors.Join(err, closeErr, closeAll())
 }
 
 // open returns neither a store nor an error if there is nothing to do.

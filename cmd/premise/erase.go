@@ -57,6 +57,7 @@ func eraseFlags(cmd *cobra.Command, opts *premise.EraseOptions) {
 	})
 	reasonFlag(cmd, &opts.Reason)
 	sourceFlag(cmd, &opts.Source)
+	waitFlags(cmd, &opts.PeerWait)
 	guardFlags(cmd, &opts.Confirm, &opts.DryRun)
 }
 

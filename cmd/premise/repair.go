@@ -22,6 +22,7 @@ func forgetCommand(a *app) *cobra.Command {
 			return run(cmd.Context(), a, serve.Forget, request, a.showChange("Forgot", request.ID))
 		},
 	}
+	waitFlags(cmd, &request.PeerWait)
 	reasonFlag(cmd, &request.Reason)
 	sourceFlag(cmd, &request.Source)
 	guardFlags(cmd, &request.Confirm, &request.DryRun)

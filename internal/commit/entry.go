@@ -67,6 +67,15 @@ func ReadEntry(r *codec.Reader) Entry {
 	return e
 }
 
+// Size returns the length of the commit and its texts.
+func (e *Entry) Size() int {
+	size := len(e.Commit)
+	for _, text := range e.Texts {
+		size += len(text)
+	}
+	return size
+}
+
 // Text returns the sealed text of operation i, or nil.
 func (e *Entry) Text(i int) []byte {
 	if i >= len(e.Texts) || len(e.Texts[i]) == 0 {

@@ -22,7 +22,8 @@ type cursor struct {
 	// seq is the last event that has been read, and end the last to read.
 	seq, end uint64
 	// wants picks the texts to fetch, and is nil for none.
-	wants func(*commit.Op) bool
+	wants     func(*commit.Op) bool
+	localOnly bool // wants no text of a commit from elsewhere
 }
 
 // logAfter returns a cursor on all that is visible after a seq.
@@ -53,7 +54,7 @@ func (c *cursor) next() (items []bundle.Item, err error) {
 			if err != nil {
 				return err
 			}
-			c.seq, size = stored.End(), size+sizeOf(&entry)
+			c.seq, size = stored.End(), size+entry.Size()
 			items = append(items, bundle.Item{Entry: entry, Time: stored.UnitTime, EndsUnit: c.seq == stored.UnitEnd})
 			c.end = max(c.end, stored.UnitEnd)
 		}
@@ -62,19 +63,11 @@ func (c *cursor) next() (items []bundle.Item, err error) {
 	return items, err
 }
 
-func sizeOf(entry *commit.Entry) int {
-	size := len(entry.Commit)
-	for _, text := range entry.Texts {
-		size += len(text)
-	}
-	return size
-}
-
 // withTexts leaves out the text of what is erased, scrubbed or not, and then
 // moves the end past that erasure: a log that stopped short of it would have
 // lost a text for no reason that it shows.
 func (c *cursor) withTexts(r *history.Reader, stored *history.Stored) (commit.Entry, error) {
-	if c.wants == nil {
+	if c.wants == nil || c.localOnly && stored.Entry.Foreign {
 		return stored.Entry, nil
 	}
 	g := c.engine.State.Graph

@@ -72,6 +72,9 @@ type Engine struct {
 	deadline atomic.Int64 // when time next brings something about
 	changed  atomic.Pointer[chan struct{}]
 
+	lastDeath atomic.Uint64
+	deaths    chan struct{}
+
 	mu      sync.RWMutex
 	latest  Ticket
 	pending []queued // in the log, but not yet released from memory

@@ -106,7 +106,7 @@ func (e *Engine) Entries(ctx context.Context, from commit.EventID, maxBytes int)
 				return err
 			}
 			entries = append(entries, entry.Keyed(e.Identity.TokenKey))
-			from, size = stored.ID.Plus(stored.Events), size+sizeOf(&entry)
+			from, size = stored.ID.Plus(stored.Events), size+entry.Size()
 		}
 		return nil
 	})

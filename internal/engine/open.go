@@ -59,6 +59,7 @@ func lock(config Config) (_ *Engine, err error) {
 		config.Logger = slog.New(slog.DiscardHandler)
 	}
 	e := &Engine{config: config, rearm: make(chan struct{}, 1), scrubbing: make(chan struct{}, 1)}
+	e.deaths = make(chan struct{}, 1)
 	e.follower.wake, e.follower.erased = make(chan struct{}, 1), make(chan struct{}, 1)
 	if err := e.disk().MkdirAll(config.Dir); err != nil {
 		return nil, err

@@ -70,19 +70,25 @@ func (e *Engine) fileVisible() error {
 	return nil
 }
 
+// Changed returns a channel that is closed when more becomes visible.
+func (e *Engine) Changed() <-chan struct{} {
+	for {
+		if changed := e.changed.Load(); changed != nil {
+			return *changed
+		}
+		e.changed.CompareAndSwap(nil, new(make(chan struct{})))
+	}
+}
+
 // Await returns once an event after seq is visible.
 func (e *Engine) Await(ctx context.Context, seq uint64) error {
 	for {
-		changed := e.changed.Load()
-		if changed == nil {
-			e.changed.CompareAndSwap(nil, new(make(chan struct{})))
-			continue
-		}
+		changed := e.Changed()
 		if e.State.Graph.Visible() > seq {
 			return nil
 		}
 		select {
-		case <-*changed:
+		case <-changed:
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-e.background.Done():

@@ -116,6 +116,11 @@ func (e *Engine) enqueue(unit *state.Unit, position wal.Position) {
 		signal(e.follower.wake)
 	}
 	e.follower.backlog.Add(backlogOf(unit))
+	for range unit.Died() {
+		e.lastDeath.Store(unit.Progress.Seq)
+		signal(e.deaths)
+		break
+	}
 }
 
 // Wait returns once a ticket's commits are durable and visible.

@@ -19,6 +19,7 @@
 //	v version                 head of a replaced version, without text
 //	w time seq                times and last seqs of the units up to that one
 //	x topic                   seq of an erasure that is not yet scrubbed
+//	y topic                   seq of an erasure that is, but may not be withdrawn from a mesh's broker
 //
 // Numbers in keys are big-endian. Erasable text is only ever in the values of
 // h, o, r and t, and never in a key: keys linger in Pebble's manifest.
@@ -48,6 +49,7 @@ const (
 	spaceRetired   = 'v'
 	spaceTimes     = 'w'
 	spaceScrubs    = 'x'
+	spaceScrubbed  = 'y'
 )
 
 // key builds a key, in a buffer that it may reuse.

@@ -23,6 +23,7 @@ import (
 //  4. Unmark removes the marks.
 type Scrubbing struct {
 	db    *DB
+	space byte
 	marks []scrubMark
 }
 
@@ -32,24 +33,26 @@ type scrubMark struct {
 	seq   uint64
 }
 
-func (m scrubMark) key() key { return append(key{spaceScrubs}, m.topic...) }
+func (m scrubMark) key(space byte) key { return append(key{space}, m.topic...) }
 
 // scrubs marks each erasure, so that one cut short by a crash is finished.
 func (b *batch) scrubs(put sink) error {
 	rows := map[string][]byte{}
 	for _, unit := range b.units {
 		for _, topic := range unit.Erased {
-			rows[string(scrubMark{topic: key{}.topic(topic)}.key())] = key{}.u64(unit.Progress.Seq)
+			rows[string(scrubMark{topic: key{}.topic(topic)}.key(spaceScrubs))] = key{}.u64(unit.Progress.Seq)
 		}
 	}
 	return putSorted(put, rows)
 }
 
 // Unscrubbed returns the erasures that are not finished, or nil.
-func (d *DB) Unscrubbed() (*Scrubbing, error) {
-	s := &Scrubbing{db: d}
+func (d *DB) Unscrubbed() (*Scrubbing, error) { return d.marked(spaceScrubs) }
+
+func (d *DB) marked(space byte) (*Scrubbing, error) {
+	s := &Scrubbing{db: d, space: space}
 	err := d.Read(func(r *Reader) error {
-		return r.scan(key{spaceScrubs}, key{spaceScrubs}, func(k key, value []byte) (bool, error) {
+		return r.scan(key{space}, key{space}, func(k key, value []byte) (bool, error) {
 			in := codec.NewReader(value)
 			s.marks = append(s.marks, scrubMark{bytes.Clone(k[1:]), in.Fixed64()})
 			in.Require(len(k) > 2)
@@ -225,9 +228,12 @@ func (d *DB) unused(db *pebble.DB, names []string) ([]string, error) {
 func (s *Scrubbing) Unmark() error {
 	return s.db.edit(func(r *Reader, batch *pebble.Batch) error {
 		for _, mark := range s.marks {
-			seq, _, err := r.get(mark.key())
+			seq, _, err := r.get(mark.key(s.space))
 			if err == nil && bytes.Equal(seq, key{}.u64(mark.seq)) {
-				err = batch.Delete(mark.key(), nil)
+				err = batch.Delete(mark.key(s.space), nil)
+			}
+			if err == nil && s.space == spaceScrubs {
+				err = batch.Set(mark.key(spaceScrubbed), key{}.u64(mark.seq), nil)
 			}
 			if err != nil {
 				return err
@@ -240,7 +246,7 @@ func (s *Scrubbing) Unmark() error {
 // Unscrubbed returns the seq up to which a topic's texts are erased but may
 // still be stored, or 0.
 func (r *Reader) Unscrubbed(topic state.Topic) (uint64, error) {
-	value, found, err := r.get(scrubMark{topic: key{}.topic(topic)}.key())
+	value, found, err := r.get(scrubMark{topic: key{}.topic(topic)}.key(spaceScrubs))
 	if !found {
 		return 0, err
 	}

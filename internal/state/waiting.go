@@ -125,6 +125,21 @@ func (tx *Txn) applyAdmit(e *commit.Event) (*index.Head, error) {
 	return tx.enter(head, &commit.Event{Header: &waiting.Header, Op: &waiting.Op, Seq: waiting.Seq, Foreign: true}, e.Seq)
 }
 
+// Textless lists the commits, up to a limit, of versions that wait for their text.
+func (s *State) Textless(limit int) (commits []commit.Header) {
+	if s.Census.Waiting == 0 {
+		return nil
+	}
+	for ref, stray := range s.Strays.All() {
+		if w := waitingFor(s.Graph.Head(stray.Record), ref); w != nil && w.Withheld {
+			if commits = append(commits, w.Header); len(commits) == limit {
+				break
+			}
+		}
+	}
+	return commits
+}
+
 // findStrays fills in the heads of a set's members that have no number. A
 // member that is not known at all is filed when it arrives.
 func (tx *Txn) findStrays(members commit.RefSet, sweep *Sweep) {

@@ -13,6 +13,7 @@ import (
 var unlisted = []string{
 	"scope",                  // an invented one hides the record from everyone who should see it
 	"signature", "authority", // a model holds no key and vouches for nothing
+	"wait_for", "wait_ms", // it knows nothing of the mesh
 	"latest",            // it would cite text that was never read
 	"if_ref", "session", // the adapter knows better
 	"payload_hash", "edges", "group",

@@ -1,0 +1,11 @@
+// Package link lets this module's other packages reach behind a store's handle,
+// which its users cannot. Package premise fills in the variables.
+package link
+
+import "github.com/premise/premise/internal/engine"
+
+// Store is a *premise.Store, which this package cannot name.
+type Store interface{ Dir() string }
+
+// EngineOf returns a store's engine, if the handle may administer all of it.
+var EngineOf func(Store) (*engine.Engine, error)

@@ -1,0 +1,82 @@
+package mesh
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	fetchBytes     = 8 << 20
+	fetchWait      = 5 * time.Second
+	fetchHeartbeat = 500 * time.Millisecond
+	// consumerIdle is when the broker drops a consumer that we have left behind.
+	consumerIdle = 30 * time.Second
+)
+
+// delivery is one message of the log stream. One with no subject only says that
+// nothing more was waiting.
+type delivery struct {
+	message
+	seq  uint64
+	last bool
+}
+
+// fetch delivers the log stream after a sequence, in order, until something
+// fails. The client's own ordered consumer can hang when its server dies, so
+// this keeps its own place, and makes a new consumer on each attempt.
+func (b *broker) fetch(ctx context.Context, streams *streams, after uint64, deliveries chan<- delivery) error {
+	consumer, err := streams.log.CreateConsumer(ctx, jetstream.ConsumerConfig{
+		Name: rand.Text(), DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1,
+		AckPolicy: jetstream.AckNonePolicy, InactiveThreshold: consumerIdle, Replicas: 1, MemoryStorage: true,
+	})
+	if err != nil {
+		return err
+	}
+	deliver := func(d delivery) error {
+		select {
+		case deliveries <- d:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	if consumer.CachedInfo().NumPending == 0 {
+		err = deliver(delivery{seq: after, last: true})
+	}
+	for delivered := uint64(0); err == nil; {
+		err = fetchBatch(ctx, consumer, &delivered, deliver)
+	}
+	return err
+}
+
+func fetchBatch(ctx context.Context, consumer jetstream.Consumer, delivered *uint64, deliver func(delivery) error) error {
+	batch, err := consumer.FetchBytes(fetchBytes, jetstream.FetchMaxWait(fetchWait), jetstream.FetchHeartbeat(fetchHeartbeat))
+	if err != nil {
+		return err
+	}
+	for {
+		var received jetstream.Msg
+		select {
+		case received = <-batch.Messages():
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		if received == nil {
+			return batch.Error()
+		}
+		meta, err := received.Metadata()
+		if err != nil {
+			return err
+		}
+		if *delivered++; meta.Sequence.Consumer != *delivered {
+			return errors.New("a message was lost on its way from the broker")
+		}
+		if err := deliver(delivery{message{received.Subject(), received.Data()}, meta.Sequence.Stream, meta.NumPending == 0}); err != nil {
+			return err
+		}
+	}
+}
