@@ -16,7 +16,7 @@ import (
 
 func init() {
 	register(groupAudit, checkpointCommand)
-	register(groupOperate, exportCommand)
+	register(groupOperate, exportCommand, restoreCommand)
 }
 
 func checkpointCommand(a *app) *cobra.Command {
@@ -80,4 +80,45 @@ func (a *app) exportTo(ctx context.Context, name string, request serve.ExportReq
 	reply, err := stream(ctx, a, serve.Export, request, serve.Stream{Out: w})
 	w.CloseWithError(err)
 	return reply, cmp.Or(err, <-saved)
+}
+
+func restoreCommand(a *app) *cobra.Command {
+	var opts premise.RestoreOptions
+	cmd := &cobra.Command{
+		Use:   "restore BUNDLE",
+		Short: "Make an empty folder the store that exported a bundle",
+		Long: "Make the empty folder --dir the store that exported BUNDLE (- for standard input). With its\n" +
+			"archive, all that was forgotten, erased or run since is applied too. To add a bundle to another\n" +
+			"store, use import.",
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if a.profile != "" || a.scope != "" {
+				return usagef("a restore makes the whole store; leave out --profile and --scope")
+			}
+			file, err := openInput(args[0])
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			var bar progress
+			opts.Progress = bar.reporter()
+			summary, err := premise.Restore(untilSignal(cmd.Context()), a.dir, file, opts)
+			if bar.clear(); err != nil {
+				return err
+			}
+			return presentValue(a, summary, a.showRestore)
+		},
+	}
+	cmd.Flags().StringVar(&opts.Archive, "archive", "", "the store's archive `folder`, which is only read")
+	return cmd
+}
+
+func (a *app) showRestore(summary premise.RestoreSummary) {
+	a.say("Restored %s up to event %d.", summary.Engine, max(summary.BundleSeq, summary.ArchiveSeq))
+	if summary.Lost > 0 {
+		a.say("Stale until readmitted with their text, which is newer than the bundle: %s.", plural(summary.Lost, "record"))
+	}
+	if summary.Gap {
+		a.say("What ran after the bundle is unknown, so effects are refused until: premise effect accept-gap --reason WHY")
+	}
 }

@@ -29,6 +29,9 @@ func serveCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().StringVar((*string)(&config.Store.Placement), "placement", string(premise.Eager), "what reads trust: eager or resolve")
 	completeFlag(cmd, "placement", oneOf(premise.Eager, premise.Resolve))
+	cmd.Flags().StringVar(&config.Store.Archive, "archive", "", "copy every commit, without its text, to this `folder`; the store remembers it")
+	cmd.Flags().BoolVar(&config.Store.StopArchive, "no-archive", false, "stop archiving; the files stay")
+	cmd.MarkFlagsMutuallyExclusive("archive", "no-archive")
 	cmd.Flags().BoolVar(&config.Background, "background", false, "leave when no client needs the store")
 	cmd.Flags().Lookup("background").Hidden = true
 	var options []func(*serve.Config) error

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -39,11 +40,14 @@ func (a *app) showStats(stats premise.Stats) {
 	if e := stats.Effects; e != (premise.EffectCounts{}) {
 		effects = fmt.Sprintf("%d in flight, %d unresolved%s", e.InFlight, e.Unresolved, choose(e.Gap, "; refused until the gap since the backup is accepted", ""))
 	}
+	archive := cmp.Or(stats.Archive, &premise.ArchiveStatus{})
+	archived := choose(stats.Archive == nil, "", fmt.Sprintf("%s, up to event %d", archive.Folder, archive.Seq))
 	a.fields(
 		"folder", a.dir, "engine", stats.Engine, "records", strings.Join(counts, ", "), "waiting", unlessZero(stats.Waiting),
 		"lanes", strings.Join(stats.Lanes, ", "), "events", fmt.Sprintf("%d, of which %d consumed", stats.AuditSeq, stats.ConsumedSeq),
 		"placement", string(stats.Placement), "bulk revocations", unlessZero(stats.BulkRevocations),
 		"effects", effects, "reconciled", reconciled, "failure", stats.Failure,
+		"archive", archived, "archive failure", archive.Failure,
 	)
 }
 

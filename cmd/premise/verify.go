@@ -15,11 +15,11 @@ func init() { register(groupAudit, verifyCommand) }
 func verifyCommand(a *app) *cobra.Command {
 	var checkpointFile string
 	cmd := &cobra.Command{
-		Use:   "verify [BUNDLE]",
-		Short: "Check the store's log and every record's state, or a bundle",
+		Use:   "verify [BUNDLE | ARCHIVE]",
+		Short: "Check the store's log and every record's state, a bundle or an archive",
 		Long: "Check the store: its log's hash chain, and that every record's state follows from its\n" +
-			"citations. Given a bundle, check that instead, with no store. The exit status is 3 if there\n" +
-			"are problems.",
+			"citations. Given a bundle or an archive folder, check that instead, with no store. The exit\n" +
+			"status is 3 if there are problems.",
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var opts premise.VerifyOptions
@@ -52,6 +52,9 @@ func (a *app) verify(ctx context.Context, args []string, opts premise.VerifyOpti
 		return premise.Verification{}, err
 	}
 	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.IsDir() {
+		return premise.VerifyArchive(ctx, args[0], opts)
+	}
 	return premise.VerifyBundle(ctx, file, opts)
 }
 
