@@ -49,9 +49,8 @@ func safeJSON(s string) string { return escape(s, "\t\r\n", jsonEscape) }
 func escape(s, keep string, spell func(char string) string) string {
 	var out strings.Builder
 	copied := 0
-	for i, size := 0, 0; i < len(s); i += size {
-		var r rune
-		r, size = utf8.DecodeRuneInString(s[i:])
+	for i, r := range s {
+		_, size := utf8.DecodeRuneInString(s[i:])
 		if r == utf8.RuneError && size == 1 || isControl(r) && !strings.ContainsRune(keep, r) {
 			out.WriteString(s[copied:i])
 			out.WriteString(spell(s[i : i+size]))
