@@ -219,3 +219,33 @@ func TestFailedRestoresLeaveNoStore(t *testing.T) {
 type readerFunc func([]byte) (int, error)
 
 func (f readerFunc) Read(into []byte) (int, error) { return f(into) }
+
+func TestRestoreKeepsLaterRulesAndEffectKeys(t *testing.T) {
+	ctx, folder := t.Context(), t.TempDir()
+	m := openMemory(t, &premise.Options{Archive: folder})
+	token := must(m.CreateToken(ctx, premise.TokenOptions{Profile: "agent"}))
+	must(m.Put(ctx, premise.Draft{ID: "poison", Content: "x", Source: "tool"}))
+	bundle := m.bundle(premise.ExportOptions{})
+	pay := func(m *memory) (premise.Begun, error) {
+		session := must(m.SessionOpen(ctx, premise.SessionOptions{})).Session
+		return m.EffectBegin(ctx, premise.Intent{Session: session, Key: "invoice-7", Target: "bank", Environment: "live", Payload: []byte("70")})
+	}
+	begun := must(pay(m))
+	must(m.EffectFinish(ctx, begun.OpID, begun.Attempt, premise.Outcome{State: premise.FullyCommitted, Receipt: "paid"}))
+	must(m.RevokeToken(ctx, token.ID))
+	must(m.Revoke(ctx, premise.Revocation{Source: "tool", Reason: "compromised"}))
+	must(m.SetPolicy(ctx, []byte("[profiles.auditor]\nread = ['facts']\n"), premise.PolicyOptions{}))
+	m.reopen()
+
+	r, _ := restored(t, bundle, folder)
+	r.expect(premise.Revoked, "poison")
+	must(0, r.As("auditor").Err())
+	_, err := r.Authenticate(token.Token)
+	refused(t, premise.ErrDenied, err)
+	if again := must(pay(r)); again.Status != premise.StatusDone {
+		t.Errorf("%+v", again)
+	}
+	blind, _ := restored(t, bundle, "")
+	_, err = pay(blind)
+	refused(t, premise.ErrBlocked, err)
+}
