@@ -59,9 +59,10 @@ func TestBackupUnderLoadRestoresTheSameAnswers(t *testing.T) {
 				fact, rule := fmt.Sprint("fact", w, "-", i), fmt.Sprint("rule", w, "-", i)
 				must(m.Put(t.Context(), premise.Draft{ID: fact, Content: fact + filler}))
 				m.put(rule, fact)
-				if i%3 == 1 {
+				switch i % 3 {
+				case 1:
 					m.forget(fact)
-				} else if i%3 == 2 {
+				case 2:
 					m.rewrite(fact, "changed")
 				}
 			}

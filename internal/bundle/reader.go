@@ -36,7 +36,7 @@ type source struct {
 
 func (s *source) Read(into []byte) (int, error) {
 	n, err := s.Reader.Read(into)
-	if s.count += uint64(n); err != nil && err != io.EOF { //nolint:errorlint // a reader's EOF is never wrapped
+	if s.count += uint64(n); err != nil && err != io.EOF {
 		s.err = err
 	}
 	return n, err
