@@ -14,6 +14,7 @@ import (
 	"github.com/premise/premise/internal/audit"
 	"github.com/premise/premise/internal/catalog"
 	"github.com/premise/premise/internal/engine"
+	"github.com/premise/premise/internal/link"
 	"github.com/premise/premise/internal/policy"
 )
 
@@ -66,12 +67,22 @@ type shared struct {
 
 // Open opens the store in dir, creating it if need be, as the operator profile.
 // opts may be nil. It fails with [ErrLocked] if the store is already open.
-func Open(dir string, opts *Options) (*Store, error) {
+func Open(dir string, opts *Options) (*Store, error) { return openTuned(dir, opts, engine.Tuning{}) }
+
+func init() {
+	link.OpenTuned = func(dir string, opts any, tuning engine.Tuning) (link.Store, error) {
+		options, _ := opts.(*Options)
+		return openTuned(dir, options, tuning)
+	}
+}
+
+func openTuned(dir string, opts *Options, tuning engine.Tuning) (*Store, error) {
 	opts = cmp.Or(opts, &Options{})
 	config, err := opts.config(dir)
 	if err != nil {
 		return nil, err
 	}
+	config.Tuning = tuning
 	e, err := engine.Open(config)
 	if err != nil {
 		return nil, AsError(err)

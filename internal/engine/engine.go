@@ -50,6 +50,7 @@ type Tuning struct {
 	SegmentSize    int
 	SnapshotBytes  int
 	ReconcileEvery time.Duration
+	Stream         commit.Stream // of this run, in place of a random one
 }
 
 // Engine is an open store.

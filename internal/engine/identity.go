@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/sha256"
@@ -31,12 +32,12 @@ func NewIdentity() Identity {
 }
 
 // incarnate returns the identity for one run, with a new stream.
-func (id Identity) incarnate() state.Identity {
+func (id Identity) incarnate(chosen commit.Stream) state.Identity {
 	var stream [8]byte
 	rand.Read(stream[:])
 	return state.Identity{
 		Origin: id.Origin, PublicKey: id.SigningKey.Public().(ed25519.PublicKey), TokenKey: id.TokenKey,
-		Stream: commit.Stream(binary.BigEndian.Uint64(stream[:]) | 1),
+		Stream: cmp.Or(chosen, commit.Stream(binary.BigEndian.Uint64(stream[:])|1)),
 	}
 }
 

@@ -146,7 +146,7 @@ func (e *Engine) adoptDraft() error {
 // recover loads the snapshot and replays the log after it. The history stays
 // read-only until the log has shown that the two belong together.
 func (e *Engine) recover() error {
-	e.State = state.New(e.Identity.incarnate())
+	e.State = state.New(e.Identity.incarnate(e.config.Stream))
 	e.State.Retired, e.sealer = e.retired, newSealer(e.Identity.SigningKey)
 	db, err := history.Open(e.path(HistoryDir), history.ReadOnly, e.config.FS)
 	if err != nil {

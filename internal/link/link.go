@@ -9,3 +9,7 @@ type Store interface{ Dir() string }
 
 // EngineOf returns a store's engine, if the handle may administer all of it.
 var EngineOf func(Store) (*engine.Engine, error)
+
+// OpenTuned is premise.Open with what only tests change. opts is a
+// *premise.Options, which may be nil.
+var OpenTuned func(dir string, opts any, tuning engine.Tuning) (Store, error)
