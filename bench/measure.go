@@ -105,7 +105,7 @@ func (t *trial) reader(name string, probes []string, read func(ids []string) int
 	}
 	span := time.Duration(t.scaled(15, 1)) * time.Millisecond
 	return side{name, func() float64 {
-		readFor(span) // the last side emptied the processor's caches
+		readFor(4 * span) // the last side emptied the processor's caches
 		return readFor(span)
 	}}
 }
