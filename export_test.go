@@ -1,0 +1,31 @@
+package premise
+
+import (
+	"context"
+	"time"
+
+	"github.com/premise/premise/internal/engine"
+	"github.com/premise/premise/internal/state"
+)
+
+// OpenReconciling is Open with the background reconciler on another period.
+func OpenReconciling(dir string, opts *Options, every time.Duration) (*Store, error) {
+	config, err := opts.config(dir)
+	if err != nil {
+		return nil, err
+	}
+	config.ReconcileEvery = every
+	e, err := engine.Open(config)
+	if err != nil {
+		return nil, err
+	}
+	return newStore(e, opts), nil
+}
+
+// DropEdges removes a record's citations from the reverse index, as a bug might.
+func (s *Store) DropEdges(ctx context.Context, id string) error {
+	return s.engine.Write(ctx, engine.System, func(tx *state.Txn) error {
+		tx.Graph.Unlink(tx.Graph.Find(id))
+		return nil
+	})
+}
