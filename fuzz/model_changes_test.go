@@ -222,7 +222,7 @@ func (m *model) importLines(c modelCaller, lines []modelRequest) (imported, skip
 }
 
 const (
-	modelBulkThreshold = 1000
+	modelBulkThreshold = 4
 	modelBulksPerHour  = 2
 )
 

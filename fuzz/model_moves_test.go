@@ -61,6 +61,8 @@ func (h *history) drawMove(m *model) move {
 	switch {
 	case h.oneIn(50):
 		return pick(h.dice, []drawMove{(*history).erase, (*history).erase, (*history).eraseScope})(h, m)
+	case h.oneIn(40):
+		return h.revoke(m)
 	case h.oneIn(7):
 		return pick(h.dice, []drawMove{(*history).batch, (*history).batch, (*history).importFile})(h, m)
 	default:

@@ -21,7 +21,7 @@ func (h *history) compare() {
 		h.compareLists(c)
 		h.compareGets(c)
 		h.compareSearch(c)
-		h.compareSubject(c)
+		h.compareSubject(c, h.model, premise.Moment{})
 		for _, id := range []string{h.drawID(h.model, premise.Stale), h.drawID(h.model, premise.Valid), h.drawID(h.model)} {
 			h.compareExplain(c, id)
 			h.compareImpact(c, id)
@@ -241,10 +241,10 @@ func (h *history) compareSearch(c modelCaller) {
 	h.same(fmt.Sprint(c, " withheld ", word), found.Withheld.Count, len(m.selected(c, matches, premise.Stale, premise.Corrected)))
 }
 
-func (h *history) compareSubject(c modelCaller) {
-	m, lane, subject := h.model, pick(h.dice, modelLanes), pick(h.dice, modelSubjects)
+func (h *history) compareSubject(c modelCaller, m *model, at premise.Moment) {
+	lane, subject := pick(h.dice, modelLanes), pick(h.dice, modelSubjects)
 	holder := cmp.Or(m.holders[modelSubject{lane, c.scope, subject}], m.holders[modelSubject{lane, "", subject}])
-	record, err := h.handle(c).Lookup(h.Context(), premise.Selector{Lane: lane, Subject: subject})
+	record, err := h.handle(c).Lookup(h.Context(), premise.Selector{Lane: lane, Subject: subject, AsOf: at})
 	if h.same("holder of "+subject, stateIn(err), m.state(holder)); err == nil {
 		h.same("holder of "+subject, record.ID, holder)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/premise/premise"
 )
@@ -115,5 +116,26 @@ func (h *history) eraseScope(*model) move {
 		m.tally.collateral += want.counts[0]
 		m.tally.changes++ // it stands against what peers wrote, even if nothing is here
 		return want, f
+	}}
+}
+
+func (h *history) revoke(m *model) move {
+	// Bounds fall between steps: a store may stamp the versions of one instant apart.
+	const between = time.Second / 2
+	r := premise.Revocation{Source: pick(h.dice, modelSources), Reason: "poisoned"}
+	if h.oneIn(2) {
+		r.Since = m.now.Add(-between - time.Duration(h.IntN(30))*time.Second)
+	}
+	if !h.oneIn(4) {
+		r.Until = m.now.Add(between + time.Duration(h.IntN(5))*time.Second)
+	}
+	return move{"revoke", shown(r), func(s *premise.Store, f modelFlags) (outcome, error) {
+		r.Confirm, r.DryRun = f.confirm, f.dryRun
+		done, err := s.Revoke(h.Context(), r)
+		return outcome{opID: done.OpID, invalidated: done.Invalidated, counts: [2]int{done.Revoked}}, err
+	}, func(m *model, c modelCaller, _ outcome) (want outcome, _ faults) {
+		want.counts[0] = m.revoke(modelRevocation{r.Source, c.scope, r.Since, r.Until})
+		m.tally.collateral += want.counts[0]
+		return want, operatorOnly(c)
 	}}
 }

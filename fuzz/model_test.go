@@ -47,6 +47,7 @@ type history struct {
 	model  *model
 	caller modelCaller
 	trace  []string
+	past   []modelMoment
 
 	// What the store calls the model's versions and calls.
 	refs  map[int]string
@@ -68,6 +69,9 @@ func TestStoreMatchesModel(t *testing.T) {
 				h.reopen()
 			}
 			h.compare()
+			if h.remember(); h.oneIn(4) {
+				h.comparePast()
+			}
 		}
 		if v, err := h.store.Verify(t.Context(), premise.VerifyOptions{}); err != nil || !v.OK {
 			t.Fatalf("verify: %v %q", err, v.Problems)
@@ -91,6 +95,9 @@ func newHistory(t *testing.T, d dice, placement premise.Placement) *history {
 		}
 		h.check(h.store.Close())
 	})
+	policy := fmt.Appendf(nil, "bulk_threshold = %d\nbulk_per_hour = %d", modelBulkThreshold, modelBulksPerHour)
+	_, err := h.store.SetPolicy(t.Context(), policy, premise.PolicyOptions{})
+	h.check(err)
 	return h
 }
 
