@@ -89,7 +89,7 @@ func (a Action) run(ctx context.Context, l Ledger, begun Begun, lease time.Durat
 
 	outcome := Outcome{IndeterminatePartial, "the action panicked"}
 	defer func() {
-		effect, finishErr := l.EffectFinish(recording, begun.OpID, begun.Attempt, outcome)
+		effect, finishErr := finish(recording, l, begun, outcome)
 		release()
 		renewer.Wait()
 		switch {
@@ -110,6 +110,16 @@ func (a Action) run(ctx context.Context, l Ledger, begun Begun, lease time.Durat
 		outcome.Receipt = asReceipt(err.Error())
 	}
 	return begun, err
+}
+
+// finish is safe to repeat, so it tries again if a server left in mid-call.
+func finish(ctx context.Context, l Ledger, begun Begun, outcome Outcome) (effect Effect, err error) {
+	for range 3 {
+		if effect, err = l.EffectFinish(ctx, begun.OpID, begun.Attempt, outcome); !errors.Is(err, ErrUnavailable) {
+			break
+		}
+	}
+	return effect, err
 }
 
 // keepLease renews a lease until ctx ends or the lease is refused, or has gone
