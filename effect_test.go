@@ -72,8 +72,6 @@ func (w worker) expectState(opID string, want premise.EffectState) {
 	}
 }
 
-func errorOf[T any](_ T, err error) error { return err }
-
 // openStopped opens a store whose clock moves only when pass is called.
 func openStopped(t *testing.T) (m *memory, pass func(time.Duration)) {
 	var passed atomic.Int64
