@@ -129,7 +129,7 @@ func (op Op[Request, Reply]) Decode(request []byte) (Scoped[Request], error) {
 // CheckSize refuses a request of more than [premise.MaxRequest] bytes.
 func CheckSize(request []byte) error {
 	if len(request) > premise.MaxRequest {
-		return errTooLarge()
+		return TooLarge()
 	}
 	return nil
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+
+	"github.com/premise/premise/internal/tally"
 )
 
 // Position numbers records from 1.
@@ -48,6 +50,9 @@ func newLog(s *scanner, segmentSize int) *Log {
 
 // Durable returns the last position that is known to be on disk.
 func (l *Log) Durable() Position { return Position(l.durable.Load()) }
+
+// SyncTimes returns how long each fsync of records has taken, in seconds.
+func (l *Log) SyncTimes() tally.Histogram { return l.writer.syncs.Histogram(1e6) }
 
 // Err returns the first I/O failure, or ErrClosed. From then on the log takes
 // no writes, and records past Durable may or may not be there when it reopens.

@@ -4,10 +4,12 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"time"
 
 	tidwall "github.com/tidwall/wal"
 
 	"github.com/premise/premise/internal/durable"
+	"github.com/premise/premise/internal/tally"
 )
 
 // writer turns records into entries at the end of the log.
@@ -24,6 +26,8 @@ type writer struct {
 
 	frame   []byte        // the entry being built
 	staging tidwall.Batch // kept across rolls, unlike the one inside file
+
+	syncs tally.Counter // in microseconds
 }
 
 // open attaches to the last segment. tidwall/wal is told never to roll or sync
@@ -140,9 +144,11 @@ func (w *writer) emit(k kind, from, upTo Position) error {
 	if err := w.dir.Do(Step{Op: OpWrite, Path: w.path}, func() error { return w.file.WriteBatch(&w.staging) }); err != nil {
 		return err
 	}
+	start := time.Now()
 	if err := w.dir.Do(Step{Op: OpSync, Path: w.path}, w.file.Sync); err != nil {
 		return err
 	}
+	w.syncs.Add(uint64(time.Since(start).Microseconds()))
 	w.active.add(from, upTo, size)
 	w.frame = w.frame[:headerSize]
 	return nil

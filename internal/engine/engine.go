@@ -21,6 +21,7 @@ import (
 	"github.com/premise/premise/internal/history"
 	"github.com/premise/premise/internal/policy"
 	"github.com/premise/premise/internal/state"
+	"github.com/premise/premise/internal/tally"
 	"github.com/premise/premise/wal"
 )
 
@@ -75,6 +76,7 @@ type Engine struct {
 
 	lastDeath atomic.Uint64
 	deaths    chan struct{}
+	cascades  tally.Counter
 
 	mu      sync.RWMutex
 	latest  Ticket
@@ -115,6 +117,12 @@ func (e *Engine) Closed() bool { return e.closed.Load() }
 
 // Policy returns the latest durable policy.
 func (e *Engine) Policy() *policy.Policy { return e.policy.Load().Policy }
+
+// CascadeSizes returns how many versions each cascade since opening has killed.
+func (e *Engine) CascadeSizes() tally.Histogram { return e.cascades.Histogram(1) }
+
+// SyncTimes returns how long each fsync of the log has taken, in seconds.
+func (e *Engine) SyncTimes() tally.Histogram { return e.log.SyncTimes() }
 
 // useResolver needs the lock.
 func (e *Engine) useResolver(on bool) {

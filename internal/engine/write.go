@@ -108,6 +108,11 @@ func (e *Engine) transact(now int64, actor commit.Actor, plan func(*state.Txn) e
 func (e *Engine) append(unit *state.Unit) {
 	e.enqueue(unit, e.log.Append(e.sealer.record(unit)...))
 	e.RaiseClock(unit.Progress.Clock)
+	for i := range unit.Sweeps {
+		if sweep := &unit.Sweeps[i]; sweep.Fatal {
+			e.cascades.Add(uint64(len(sweep.Heads)))
+		}
+	}
 }
 
 func (e *Engine) enqueue(unit *state.Unit, position wal.Position) {
