@@ -89,7 +89,11 @@ func (c *call) retract(head *index.Head, opts *CorrectOptions) (*Correction, err
 	if !ok || i < 0 {
 		return nil, refuse(ErrNotFound, "%q has no correction %.80q; get names the one that stands against it", head.ID(), opts.Retract).about(head.ID()).field("retract")
 	}
-	return &Correction{opts.Retract, marks[i].Text}, c.lift(head, &marks[i], commit.Retract, opts.Source)
+	correction := &Correction{opts.Retract, Hidden}
+	if cause := marks[i].Cause; c.access.Sees(cause.Lane, cause.Scope) { // the id may have been made in two places
+		correction.Text = marks[i].Text
+	}
+	return correction, c.lift(head, &marks[i], commit.Retract, opts.Source)
 }
 
 // lift takes back a correction or an adjustment, and readmits the record if

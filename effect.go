@@ -130,13 +130,16 @@ func (v sight) describeEffect(e *ledger.Effect) Effect {
 // effectCitation has no id for a premise that has yet to reach this engine.
 func (v sight) effectCitation(ref commit.Ref) Citation {
 	num := v.graph.Num(ref)
-	switch {
-	case num == 0:
+	if num != 0 {
+		return v.citation(v.access, num)
+	}
+	switch stray, known := v.engine.State.Strays.Get(ref); {
+	case !known:
 		return Citation{Ref: ref.String()}
-	case !sees(v.access, v.graph.HeadOf(num)):
+	case !v.access.Sees(stray.Lane, stray.Scope):
 		return Citation{ID: Hidden, Ref: Hidden}
 	default:
-		return Citation{ID: v.graph.HeadOf(num).ID(), Ref: ref.String()}
+		return Citation{ID: v.graph.Head(stray.Record).ID(), Ref: ref.String()}
 	}
 }
 

@@ -160,10 +160,11 @@ func (a auditor) showProperty(op *commit.Op, into *Event) error {
 		return nil
 	}
 	head, _ := a.graph.Read(op.ID)
-	text, err := a.trail.TextAt(head.Record, into.Seq)
+	facet := op.Facet // finding the text may move the trail on
+	text, err := a.trail.NoteText(head.Record, into.Seq)
 	switch {
 	case text == nil:
-	case op.Facet == commit.Group:
+	case facet == commit.Group:
 		into.Details.Group = text.Content
 	default:
 		into.Details.Property = text.Content

@@ -107,8 +107,8 @@ func (m *Mesh) holdings(ctx context.Context) (beat *meshwire.Beat, origins map[s
 			beat.Holds[id] = meshwire.Holding{Events: stream.Events, Own: stream.Origin == m.engine.Identity.Origin}
 			origins[stream.Origin] = true
 		}
-		for _, header := range m.engine.State.Textless(maxWants) {
-			beat.Wants = append(beat.Wants, meshwire.Range{Stream: header.ID.Stream, First: header.ID.N, End: header.ID.N + header.Events})
+		for _, span := range m.engine.State.Textless(maxWants) {
+			beat.Wants = append(beat.Wants, meshwire.Range{Stream: span.First.Stream, First: span.First.N, End: span.End})
 		}
 		return nil
 	})

@@ -90,24 +90,19 @@ func (r *Reader) Event(seq uint64) (_ *Event, err error) {
 // two engines made can have versions in different lanes and scopes.
 func (r *Reader) placeMember(e *Event) (err error) {
 	num, head := r.owner(e.Ref)
-	if head != nil && head.Num != num && head.Notes().Rivals != nil {
-		head, err = r.Version(r.graph, num)
-	} else if head == nil {
+	if head == nil {
 		stray, found, err := r.state.Strays.GetFrom(r.TableRow, e.Ref)
-		if !found || err != nil {
-			return err
+		if found && err == nil {
+			e.Name, e.Lane, e.Scope = r.Head(stray.Record).ID(), stray.Lane, stray.Scope
 		}
-		head = r.Head(stray.Record)
-	}
-	if err != nil {
 		return err
 	}
-	e.Name, e.Lane, e.Scope = head.ID(), head.Lane(), head.ScopeToken()
-	for _, waiting := range head.Notes().Waiting {
-		if waiting.Op.Ref == e.Ref {
-			e.Lane, e.Scope = waiting.Op.Lane, waiting.Op.Scope
+	if head.Num != num && head.Notes().Rivals != nil {
+		if head, err = r.Version(r.graph, num); err != nil {
+			return err
 		}
 	}
+	e.Name, e.Lane, e.Scope = head.ID(), head.Lane(), head.ScopeToken()
 	return nil
 }
 
@@ -136,6 +131,33 @@ func (r *Reader) TextAt(record uint32, seq uint64) (*commit.Text, error) {
 		return nil, nil
 	}
 	return r.Text(state.Topic{Record: record}, seq)
+}
+
+// NoteText is [Reader.TextAt] for a property or a correction, whose text may
+// have come after it.
+func (r *Reader) NoteText(record uint32, seq uint64) (*commit.Text, error) {
+	if text, err := r.TextAt(record, seq); text != nil || err != nil || state.IsErased(r.Head(record)) {
+		return text, err
+	}
+	note, err := r.Event(seq)
+	if err != nil || note.Op.Home {
+		return nil, err
+	}
+	id := note.ID
+	var later []uint64
+	err = r.Filings(state.Topic{Record: record}, seq+1, func(filed history.Filed) bool {
+		if len(filed.Text) > 0 {
+			later = append(later, filed.Seq)
+		}
+		return true
+	})
+	for i := 0; err == nil && i < len(later); i++ {
+		var e *Event
+		if e, err = r.Event(later[i]); err == nil && e.Op.Kind == commit.Admit && e.Op.Mark == id {
+			return r.TextAt(record, later[i])
+		}
+	}
+	return nil, err
 }
 
 // Writer returns the operation that wrote a version of a record, or nil if it

@@ -210,6 +210,9 @@ func (p *Replay) fold(filed history.Filed, erased bool) error {
 			return p.reader.Damaged(err)
 		}
 	}
+	if op.Kind == commit.Admit && op.Mark != (commit.EventID{}) {
+		return p.foldLateNote(&op)
+	}
 	if op.Kind == commit.Admit && op.Text != nil { // it brings the text of an earlier operation
 		writer, err := p.reader.Writer(p.now.Record, op.Ref)
 		if writer == nil {
@@ -222,6 +225,21 @@ func (p *Replay) fold(filed history.Filed, erased bool) error {
 	if p.reader.state.Recollect(&p.notes, &event); erased {
 		p.notes.Properties = nil
 	}
+	return nil
+}
+
+func (p *Replay) foldLateNote(admission *commit.Op) error {
+	seq, err := p.reader.SeqOf(admission.Mark)
+	if err != nil {
+		return err
+	}
+	e, err := p.reader.Event(seq)
+	if err != nil {
+		return err
+	}
+	op := *e.Op
+	op.Text = admission.Text
+	state.AddLateText(&p.notes, e.ID, &op)
 	return nil
 }
 

@@ -54,6 +54,7 @@ const (
 	AcceptGap
 	JoinMesh
 	EffectConflict
+	AdmitFact
 )
 
 const firstLocal = 64
@@ -101,6 +102,7 @@ var eventTypes = [256]string{
 	AcceptGap:       "gap_accepted",
 	JoinMesh:        "mesh_joined",
 	EffectConflict:  "conflict",
+	AdmitFact:       "ledger_synced",
 }
 
 // EventType is the name that the audit gives the kind; "" if it is unknown.
@@ -111,6 +113,10 @@ func (k Kind) IsLocal() bool { return k >= firstLocal }
 
 // IsVersion reports whether the operation writes a version.
 func (k Kind) IsVersion() bool { return k >= Put && k <= Readmit }
+
+// IsAdmission reports whether the operation may carry the text of an earlier
+// one, which came without it: a version by its Ref, or else the event in Mark.
+func (k Kind) IsAdmission() bool { return k == Admit || k == AdmitFact }
 
 // IsSet reports whether the operation is one event for each of its Members.
 func (k Kind) IsSet() bool { return k == Invalidate || k == Sync }

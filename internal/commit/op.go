@@ -15,7 +15,8 @@ type Op struct {
 	// Ref is the version that the operation writes or acts on. For Invalidate
 	// it is the root of the cascade.
 	Ref Ref
-	// Mark is the correction or adjustment that the operation lifts.
+	// Mark is the correction or adjustment that the operation lifts, or the
+	// event whose text it admits.
 	Mark EventID
 	// Link is a second record: the replacement, or a connection's other end.
 	Link string

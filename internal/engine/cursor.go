@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/premise/premise/index"
 	"github.com/premise/premise/internal/bundle"
@@ -78,7 +77,7 @@ func (c *cursor) withTexts(r *history.Reader, stored *history.Stored) (commit.En
 		case !c.wants(op):
 			return false
 		case op.Kind.NamesRecord():
-			erased := erasedAt(g, op.ID)
+			erased := erasedAt(g, op)
 			c.end = max(c.end, erased)
 			return erased == 0
 		}
@@ -93,14 +92,15 @@ func (c *cursor) withTexts(r *history.Reader, stored *history.Stored) (commit.En
 	return entry, err
 }
 
-// erasedAt returns the seq of a record's erasure, or 0 if none is visible.
-func erasedAt(g *index.Graph, id string) uint64 {
-	head, _ := g.Read(id)
-	if head == nil || !state.IsErased(head) {
-		return 0
+// erasedAt returns the seq of the erasure that took an operation's text, or 0 if
+// none is visible.
+func erasedAt(g *index.Graph, op *commit.Op) uint64 {
+	if head, _ := g.Read(op.ID); head != nil {
+		if erasure := state.ErasureOf(head.Notes(), op); erasure != nil {
+			return erasure.Seq
+		}
 	}
-	marks := head.Notes().Marks
-	return marks[slices.IndexFunc(marks, func(mark index.Mark) bool { return mark.State == index.Erased })].Seq
+	return 0
 }
 
 func lacksNamedText(stored *history.Stored, entry *commit.Entry) bool {

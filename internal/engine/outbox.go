@@ -15,7 +15,7 @@ type Outgoing struct {
 }
 
 // travels reports whether an operation's text may leave the engine.
-func travels(op *commit.Op) bool { return !op.Home && (!op.Kind.IsLocal() || op.Kind == commit.Admit) }
+func travels(op *commit.Op) bool { return !op.Home && (!op.Kind.IsLocal() || op.Kind.IsAdmission()) }
 
 // WrittenAfter returns some of the durable commits that this engine wrote after
 // a seq, and the seq to go on from.

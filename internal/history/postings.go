@@ -53,10 +53,6 @@ func (b *batch) eventsByFacets() map[facetChunk]*roaring.Bitmap {
 					facets.Lane, facets.Scope = rival.Lane, rival.Scope
 					add(&facets, sweep.Seq+uint64(i))
 				}
-				for _, waiting := range head.Notes().Waiting {
-					facets.Lane, facets.Scope = waiting.Op.Lane, waiting.Op.Scope
-					add(&facets, sweep.Seq+uint64(i))
-				}
 			}
 		}
 	}

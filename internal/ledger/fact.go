@@ -131,12 +131,7 @@ func factOf(e *commit.Event) (*Fact, error) {
 		f.Intent = e.ID
 	}
 	if op.Text != nil && err == nil {
-		f.Text = &Text{Scope: op.Text.Scope}
-		if op.Kind == commit.BeginEffect {
-			err = json.Unmarshal([]byte(op.Text.Content), f.Text)
-		} else {
-			f.Text.Note = op.Text.Content
-		}
+		err = f.setText(op.Text)
 	}
 	if err == nil && (op.ID == "" || f.IsReport() && !f.State.IsOutcome()) {
 		err = errors.New("it lacks an id or an outcome")
@@ -145,6 +140,14 @@ func factOf(e *commit.Event) (*Fact, error) {
 		return nil, fmt.Errorf("%s of %q is malformed: %w", op.Kind.EventType(), op.ID, err)
 	}
 	return f, nil
+}
+
+func (f *Fact) setText(text *commit.Text) error {
+	if f.Text = (&Text{Scope: text.Scope}); f.Kind == commit.BeginEffect {
+		return json.Unmarshal([]byte(text.Content), f.Text)
+	}
+	f.Text.Note = text.Content
+	return nil
 }
 
 // IsOutcome reports whether an attempt can finish in the state.

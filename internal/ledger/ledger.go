@@ -112,6 +112,26 @@ func addFact(topics *table.Table[string, *Topic], j *table.Journal, e *commit.Ev
 	return scrub, nil
 }
 
+// AddText gives a fact the text that an admission brings for it.
+func (l *Ledger) AddText(j *table.Journal, op *commit.Op) error {
+	for _, topics := range [...]*table.Table[string, *Topic]{l.sessions, l.effects} {
+		old, known := topics.Get(op.ID)
+		if !known || old.Erased || op.Text == nil {
+			continue
+		}
+		if i := slices.IndexFunc(old.Facts, func(f *Fact) bool { return f.Event == op.Mark }); i >= 0 {
+			next, fact := *old, *old.Facts[i]
+			if err := fact.setText(op.Text); err != nil {
+				return err
+			}
+			next.Facts = slices.Clone(old.Facts)
+			next.Facts[i] = &fact
+			topics.Set(j, op.ID, &next)
+		}
+	}
+	return nil
+}
+
 // EraseScope destroys the text of the sessions and effects that an erasure of
 // their scope now stands against, and returns their ids.
 func (l *Ledger) EraseScope(j *table.Journal, scope commit.Token, stands Stands) []string {

@@ -31,13 +31,17 @@ func (tx *Txn) apply(e *commit.Event) error {
 		}
 	case op.Kind.IsVersion():
 		filing.Head, err = tx.applyVersion(e)
+	case op.Kind == commit.Admit && op.Mark != commit.EventID{}:
+		filing.Head = tx.applyLateNote(tx.known(e), e)
 	case op.Kind == commit.Admit:
 		filing.Head, err = tx.applyAdmit(e)
 	default:
-		filing.Head = tx.applyNote(tx.known(e), e)
+		if filing.Head = tx.applyNote(tx.known(e), e); !erases(filing.Head.Notes(), op) {
+			tx.noteLack(Topic{Record: filing.Head.Record}, e)
+		}
 	}
 	if e.Foreign && op.Kind.IsVersion() && err == nil {
-		tx.fileLate(op.Ref, filing.Head)
+		tx.fileLate(op, filing.Head)
 	}
 	tx.unit.Filings = append(tx.unit.Filings, filing)
 	return err

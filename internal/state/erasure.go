@@ -62,6 +62,16 @@ func (tx *Txn) reviewScope(head *index.Head) error {
 	return tx.Emit(op)
 }
 
+// sharesID reports whether a record in a home lane holds text that other engines
+// wrote under its id. Erasing it destroys that too, so they must follow.
+func (s *State) sharesID(head *index.Head) bool {
+	notes := head.Notes()
+	_, lacking := s.lacks.Get(Topic{Record: head.Record})
+	return lacking || len(notes.Waiting) > 0 ||
+		slices.ContainsFunc(notes.Marks, func(mark index.Mark) bool { return mark.State == index.Corrected && !mark.Home }) ||
+		slices.ContainsFunc(notes.Properties, func(p index.Property) bool { return p.Lane != head.Lane() })
+}
+
 // dropText removes all erasable text from a head that is being built.
 func (tx *Txn) dropText(head *index.Head, notes *index.Notes) {
 	head.DropContent()
@@ -83,4 +93,9 @@ func (tx *Txn) dropText(head *index.Head, notes *index.Notes) {
 }
 
 // Scrub has a topic's text removed from every file once the unit is durable.
-func (tx *Txn) Scrub(topic Topic) { tx.unit.Erased = append(tx.unit.Erased, topic) }
+func (tx *Txn) Scrub(topic Topic) {
+	tx.unit.Erased = append(tx.unit.Erased, topic)
+	if _, lacking := tx.lacks.Get(topic); lacking {
+		tx.lacks.Delete(tx.Journal(), topic)
+	}
+}

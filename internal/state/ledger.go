@@ -25,6 +25,13 @@ func (tx *Txn) applyLedger(e *commit.Event) error {
 		}
 		return nil
 	}
+	if op.Kind == commit.AdmitFact {
+		tx.takeLack(Topic{Name: op.ID}, op)
+		return tx.Ledger.AddText(tx.Journal(), op)
+	}
+	if op.Kind.IsLedger() {
+		tx.noteLack(Topic{Name: op.ID}, e)
+	}
 	applied, err := tx.Ledger.Apply(tx.Journal(), e, tx.erasureStands)
 	if applied.Scrub {
 		tx.Scrub(Topic{Name: op.ID})

@@ -33,8 +33,8 @@ func (s *State) LoadHead(head *index.Head) {
 }
 
 func (s *State) loadClaim(head *index.Head, claim index.Claim) {
-	if claim.Subject != (commit.Token{}) && s.outbids(head, claim) {
-		s.subjects[claim.Subject] = holder{claim.Stamp, head.Record}
+	if claim.Subject != (commit.Token{}) {
+		s.subjects[claim.Subject] = s.withBid(s.subjects[claim.Subject], bid{claim.Stamp, head.Record})
 	}
 }
 

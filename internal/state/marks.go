@@ -56,7 +56,7 @@ func (tx *Txn) markFor(head *index.Head, e *commit.Event) index.Mark {
 	if op.Kind == commit.Expire || op.Kind == commit.Revoke || op.Kind == commit.Supersede {
 		mark.Version = op.Ref
 	}
-	if op.Text != nil && !IsErased(head) {
+	if op.Text != nil && !erases(head.Notes(), op) {
 		mark.Text = op.Text.Content
 	}
 	if link := tx.Graph.Find(op.Link); link != nil {
@@ -91,7 +91,7 @@ func withMark(marks []index.Mark, mark index.Mark) []index.Mark {
 func (s *State) Bears(mark *index.Mark, head *index.Head) bool {
 	switch {
 	case mark.State == index.Erased:
-		return true
+		return !mark.Home || head.Traits.Value().Home
 	case mark.Version != commit.Ref{}:
 		return head.Num != 0 && mark.Version == s.Graph.Ref(head.Num)
 	default:
@@ -117,11 +117,23 @@ func (s *State) IsMarked(head *index.Head, state index.State) bool {
 }
 
 // IsErased reports whether a record has been erased.
-func IsErased(head *index.Head) bool { return hasErasure(head.Notes()) }
-
-func hasErasure(notes *index.Notes) bool {
-	return slices.ContainsFunc(notes.Marks, func(mark index.Mark) bool { return mark.State == index.Erased })
+func IsErased(head *index.Head) bool {
+	return slices.ContainsFunc(head.Notes().Marks, func(mark index.Mark) bool { return mark.State == index.Erased })
 }
+
+// ErasureOf returns the erasure in a record's notes that covers an operation's
+// text, or nil. Other engines do not apply one made in a home lane, so it spares
+// what they write under the same id.
+func ErasureOf(notes *index.Notes, op *commit.Op) *index.Mark {
+	for i := range notes.Marks {
+		if mark := &notes.Marks[i]; mark.State == index.Erased && (op.Home || !mark.Home) {
+			return mark
+		}
+	}
+	return nil
+}
+
+func erases(notes *index.Notes, op *commit.Op) bool { return ErasureOf(notes, op) != nil }
 
 // judge sets the verdict in the notes of a head that is being built, and
 // returns the first cause for its version to be dead, if there is one.
@@ -182,7 +194,7 @@ func addProperties(notes *index.Notes, op *commit.Op) {
 	default:
 		values = []string{op.Text.Content}
 	}
-	if len(values) == 0 || hasErasure(notes) {
+	if len(values) == 0 || erases(notes, op) {
 		return
 	}
 	notes.Properties = slices.Clone(notes.Properties)

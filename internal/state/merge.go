@@ -17,14 +17,17 @@ func (tx *Txn) Merge(entry commit.Entry) (events uint64, err error) {
 	if err != nil {
 		return 0, err
 	}
+	if !isUTF8(&c.Header, ops) {
+		return 0, fmt.Errorf("commit %s holds text that is not UTF-8", c.ID.Name(commit.EventPrefix))
+	}
 	if stream, _ := tx.Streams.Get(c.ID.Stream); c.ID.N < stream.Events {
 		if c.ID.N+c.Events >= stream.Events && commit.Sum(entry.Commit) != stream.Hash {
 			return 0, fmt.Errorf("commit %s: %w", c.ID.Name(commit.EventPrefix), ErrBrokenChain)
 		}
+		for i := range ops {
+			tx.adoptTokens(&stream, &ops[i])
+		}
 		return 0, tx.supplyTexts(&entry, ops)
-	}
-	if !isUTF8(&c.Header, ops) {
-		return 0, fmt.Errorf("commit %s holds text that is not UTF-8", c.ID.Name(commit.EventPrefix))
 	}
 	if c.ID.Stream == tx.Identity.Stream {
 		return 0, fmt.Errorf("commit %s claims to be from this engine: %w", c.ID.Name(commit.EventPrefix), ErrBrokenChain)
@@ -34,7 +37,7 @@ func (tx *Txn) Merge(entry commit.Entry) (events uint64, err error) {
 	// not kept, but may be the one that a version here is waiting for.
 	offered := entry
 	var offeredOps []commit.Op
-	if slices.ContainsFunc(ops, func(op commit.Op) bool { return op.Kind == commit.Admit }) {
+	if slices.ContainsFunc(ops, func(op commit.Op) bool { return op.Kind.IsAdmission() }) {
 		offeredOps = slices.Clone(ops)
 	}
 	entry.Foreign, entry.Withheld, entry.Texts = true, 0, slices.Clone(entry.Texts)
@@ -51,6 +54,9 @@ func (tx *Txn) Merge(entry commit.Entry) (events uint64, err error) {
 	}
 	if err := tx.applyEntry(&entry, &c.Header, ops); err != nil {
 		return 0, err
+	}
+	for i := range offeredOps {
+		tx.AdoptTokens(c.ID.Stream, &offeredOps[i])
 	}
 	return c.Events, tx.supplyTexts(&offered, offeredOps)
 }
@@ -83,29 +89,7 @@ func (s *State) mayKeepText(op *commit.Op) bool {
 	}
 	if op.Kind.NamesRecord() {
 		head := s.Graph.Find(op.ID)
-		return head == nil || !IsErased(head)
+		return head == nil || !erases(head.Notes(), op)
 	}
 	return true
-}
-
-// supplyTexts hands an entry's texts to the versions that wait for them.
-func (tx *Txn) supplyTexts(entry *commit.Entry, ops []commit.Op) error {
-	for i := range ops {
-		op := &ops[i]
-		if _, waits := tx.Strays.Get(op.Ref); !waits || op.Text == nil {
-			continue
-		}
-		head := tx.Graph.Find(op.ID)
-		if head == nil || IsErased(head) {
-			continue
-		}
-		if w := waitingFor(head, op.Ref); w != nil && w.Withheld && w.Op.TextHash == op.TextHash {
-			admit := admitOp(w)
-			admit.Text, admit.TextHash = op.Text, op.TextHash
-			if err := tx.emit(admit, entry.Text(i)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

@@ -70,6 +70,7 @@ type State struct {
 	Streams  *table.Table[commit.Stream, Stream]
 	// Strays are the versions from elsewhere that have no number here.
 	Strays        *table.Table[commit.Ref, Stray]
+	lacks         *table.Table[Topic, []lack]
 	unfiled       *table.Table[commit.Ref, []unfiledEvent]
 	revocations   *table.Table[commit.EventID, Revocation]
 	scopeErasures *table.Table[commit.Token, ScopeErasure]
@@ -78,7 +79,7 @@ type State struct {
 	Retired closure.Versions
 
 	resolver atomic.Pointer[closure.Resolver]
-	subjects map[commit.Token]holder
+	subjects map[commit.Token]contest
 	awaited  map[commit.Ref][]uint32 // a missing premise, and who waits for it
 	recent   map[uint32]*index.Head  // replaced versions not yet released
 	expiries expiryQueue
@@ -93,7 +94,7 @@ func New(identity Identity) *State {
 		Graph:    index.New(),
 		Tokens:   commit.NewTokenizer(identity.TokenKey),
 		Identity: identity,
-		subjects: map[commit.Token]holder{},
+		subjects: map[commit.Token]contest{},
 		awaited:  map[commit.Ref][]uint32{},
 		recent:   map[uint32]*index.Head{},
 	}
@@ -101,6 +102,7 @@ func New(identity Identity) *State {
 	s.Ledger = ledger.New(&s.Tables)
 	s.Streams = table.New[commit.Stream, Stream](&s.Tables, "streams")
 	s.Strays = table.New[commit.Ref, Stray](&s.Tables, "strays")
+	s.lacks = table.New[Topic, []lack](&s.Tables, "lacks")
 	s.unfiled = table.New[commit.Ref, []unfiledEvent](&s.Tables, "unfiled")
 	s.revocations = table.New[commit.EventID, Revocation](&s.Tables, "revocations")
 	s.scopeErasures = table.New[commit.Token, ScopeErasure](&s.Tables, "scope-erasures")

@@ -1,18 +1,20 @@
 package state
 
 import (
-	"cmp"
-
 	"github.com/premise/premise/index"
 	"github.com/premise/premise/internal/commit"
 )
 
-// holder is the highest claim ever made to a subject, whatever became of the
-// record that made it.
-type holder struct {
+// bid is a record's claim to a subject. The zero bid is none.
+type bid struct {
 	stamp  int64
 	record uint32
 }
+
+// contest has the highest claim ever made to a subject, whatever became of the
+// record that made it, and the highest by any other record. An id that two
+// engines put has two claims, and must not lose the subject to itself.
+type contest struct{ holder, runnerUp bid }
 
 // Claimed says that a record took a subject.
 type Claimed struct {
@@ -24,43 +26,63 @@ type Claimed struct {
 // Holder returns the record that holds a subject and the stamp of its claim,
 // or nil.
 func (s *State) Holder(subject commit.Token) (*index.Head, int64) {
-	if held, ok := s.subjects[subject]; ok {
-		return s.Graph.Head(held.record), held.stamp
+	if c, ok := s.subjects[subject]; ok {
+		return s.Graph.Head(c.holder.record), c.holder.stamp
 	}
 	return nil, 0
 }
 
-// outbids reports whether a record's claim is higher than the holder's.
-func (s *State) outbids(head *index.Head, claim index.Claim) bool {
-	current, stamp := s.Holder(claim.Subject)
-	return current == nil || cmp.Or(cmp.Compare(claim.Stamp, stamp), cmp.Compare(head.ID(), current.ID())) > 0
+func (s *State) outbids(a, b bid) bool {
+	if b.record == 0 || a.stamp != b.stamp {
+		return b.record == 0 || a.stamp > b.stamp
+	}
+	return s.Graph.Head(a.record).ID() > s.Graph.Head(b.record).ID()
+}
+
+// withBid returns a contest after one more bid.
+func (s *State) withBid(c contest, b bid) contest {
+	switch own := b.record == c.holder.record; {
+	case own:
+		c.holder.stamp = max(c.holder.stamp, b.stamp)
+	case s.outbids(b, c.holder):
+		c = contest{b, c.holder}
+	case s.outbids(b, c.runnerUp):
+		c.runnerUp = b
+	}
+	return c
 }
 
 func (tx *Txn) claim(head *index.Head, claim index.Claim) {
-	if !tx.outbids(head, claim) {
+	subjects := tx.subjects
+	before, held := subjects[claim.Subject]
+	after := tx.withBid(before, bid{claim.Stamp, head.Record})
+	if after == before {
 		return
 	}
-	subjects := tx.subjects
-	unseated, held := subjects[claim.Subject]
-	subjects[claim.Subject] = holder{claim.Stamp, head.Record}
-	tx.unit.Claims = append(tx.unit.Claims, Claimed{claim.Subject, tx.Progress.Seq, head.Record})
+	if subjects[claim.Subject] = after; after.holder != before.holder {
+		tx.unit.Claims = append(tx.unit.Claims, Claimed{claim.Subject, tx.Progress.Seq, head.Record})
+	}
 	if held {
-		tx.todo.reviews = append(tx.todo.reviews, unseated.record)
-		tx.Journal().OnUndo(func() { subjects[claim.Subject] = unseated })
+		tx.todo.reviews = append(tx.todo.reviews, before.holder.record)
+		tx.Journal().OnUndo(func() { subjects[claim.Subject] = before })
 	} else {
 		tx.Journal().OnUndo(func() { delete(subjects, claim.Subject) })
 	}
 }
 
-// reviewClaim supersedes a record whose subject another holds.
+// reviewClaim supersedes a record if another has outbid its current version.
 func (tx *Txn) reviewClaim(head *index.Head) error {
 	claim := head.Details().Claim
-	holder, stamp := tx.Holder(claim.Subject)
-	if holder == nil || holder == head && stamp == claim.Stamp || tx.LostSubject(head) {
+	c := tx.subjects[claim.Subject]
+	rival := c.holder
+	if rival.record == head.Record {
+		rival = c.runnerUp
+	}
+	if tx.outbids(bid{claim.Stamp, head.Record}, rival) || tx.LostSubject(head) {
 		return nil
 	}
 	op := tx.OpOn(head, commit.Supersede)
-	op.Link = holder.ID()
+	op.Link = tx.Graph.Head(rival.record).ID()
 	return tx.Emit(op)
 }
 

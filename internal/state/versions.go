@@ -50,7 +50,7 @@ func (tx *Txn) applyVersion(e *commit.Event) (head *index.Head, err error) {
 // the place of old, which may be nil, or loses to it. It returns the record's
 // head afterwards.
 func (tx *Txn) enter(old *index.Head, e *commit.Event, seq uint64) (*index.Head, error) {
-	head, err := tx.build(e, old != nil && IsErased(old))
+	head, err := tx.build(e, old != nil && erases(old.Notes(), e.Op))
 	if err != nil {
 		return nil, err
 	}
@@ -177,7 +177,7 @@ func (tx *Txn) inheritNotes(head, old *index.Head, e *commit.Event) {
 	if old != nil {
 		notes = *old.Notes()
 		notes.Marks = slices.DeleteFunc(slices.Clone(notes.Marks), func(mark index.Mark) bool {
-			return old.Num != 0 && mark.Version == tx.Graph.Ref(old.Num)
+			return old.Num != 0 && mark.Version == tx.Graph.Ref(old.Num) || mark.State == index.Erased && mark.Home && !e.Op.Home
 		})
 		if old.Num != 0 {
 			notes.Rivals = withRival(notes.Rivals, old, head)
@@ -196,6 +196,9 @@ func (tx *Txn) inheritNotes(head, old *index.Head, e *commit.Event) {
 // scope or subject than the winner: its claim and its scope's erasure still count.
 func withRival(rivals []index.Rival, loser, winner *index.Head) []index.Rival {
 	rival := index.Rival{Lane: loser.Lane(), Scope: loser.ScopeToken(), Claim: loser.Details().Claim, Seen: loser.Lineage().Seen}
+	if IsErased(loser) && loser.Traits.Value().Home {
+		rival.Scope = commit.Token{} // it has no text left for an erasure of its scope to reach
+	}
 	same := func(other index.Rival) bool {
 		return other.Lane == rival.Lane && other.Scope == rival.Scope && other.Claim == rival.Claim
 	}

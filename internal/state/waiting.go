@@ -3,6 +3,7 @@ package state
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/premise/premise/index"
 	"github.com/premise/premise/internal/commit"
@@ -13,16 +14,20 @@ import (
 type Stray struct {
 	Record uint32
 	Seq    uint64
+	// Lane and Scope are the version's. Its record may be elsewhere, if the id
+	// was made twice.
+	Lane  string
+	Scope commit.Token `json:",omitzero"`
 }
 
 func (tx *Txn) stray(head *index.Head, e *commit.Event) {
-	tx.Strays.Set(tx.Journal(), e.Op.Ref, Stray{head.Record, e.Seq})
+	tx.Strays.Set(tx.Journal(), e.Op.Ref, Stray{head.Record, e.Seq, strings.Clone(e.Op.Lane), e.Op.Scope})
 }
 
 // ready reports whether a version from elsewhere can enter the graph. head is
 // its record's, or nil.
 func (s *State) ready(head *index.Head, op *commit.Op, withheld bool) bool {
-	if withheld && (head == nil || !IsErased(head)) {
+	if withheld && (head == nil || !erases(head.Notes(), op)) {
 		return false
 	}
 	return !slices.ContainsFunc(op.Version.Cites, func(ref commit.Ref) bool { return s.Graph.Num(ref) == 0 })
@@ -31,7 +36,7 @@ func (s *State) ready(head *index.Head, op *commit.Op, withheld bool) bool {
 // park keeps a version outside the graph until it is ready.
 func (tx *Txn) park(head *index.Head, e *commit.Event) *index.Head {
 	waiting := index.Waiting{Header: *e.Header, Op: *e.Op, Seq: e.Seq, Withheld: e.Withheld}
-	if IsErased(head) {
+	if erases(head.Notes(), e.Op) {
 		waiting.Op.Text = nil
 	}
 	tx.stray(head, e)
@@ -125,21 +130,6 @@ func (tx *Txn) applyAdmit(e *commit.Event) (*index.Head, error) {
 	return tx.enter(head, &commit.Event{Header: &waiting.Header, Op: &waiting.Op, Seq: waiting.Seq, Foreign: true}, e.Seq)
 }
 
-// Textless lists the commits, up to a limit, of versions that wait for their text.
-func (s *State) Textless(limit int) (commits []commit.Header) {
-	if s.Census.Waiting == 0 {
-		return nil
-	}
-	for ref, stray := range s.Strays.All() {
-		if w := waitingFor(s.Graph.Head(stray.Record), ref); w != nil && w.Withheld {
-			if commits = append(commits, w.Header); len(commits) == limit {
-				break
-			}
-		}
-	}
-	return commits
-}
-
 // findStrays fills in the heads of a set's members that have no number. A
 // member that is not known at all is filed when it arrives.
 func (tx *Txn) findStrays(members commit.RefSet, sweep *Sweep) {
@@ -148,12 +138,22 @@ func (tx *Txn) findStrays(members commit.RefSet, sweep *Sweep) {
 			continue
 		}
 		if stray, ok := tx.Strays.Get(ref); ok {
-			sweep.Heads[rank] = tx.Graph.Head(stray.Record)
+			sweep.Heads[rank] = tx.standIn(tx.Graph.Head(stray.Record), stray.Lane, stray.Scope)
 			continue
 		}
 		events, _ := tx.unfiled.Get(ref)
 		tx.unfiled.Set(tx.Journal(), ref, append(slices.Clip(events), unfiledEvent{sweep.Seq + rank, *sweep.Facets}))
 	}
+}
+
+// standIn returns a head to file an event under, for a version of head's record
+// in some lane and scope.
+func (s *State) standIn(head *index.Head, lane string, scope commit.Token) *index.Head {
+	if head.Lane() != lane || head.ScopeToken() != scope {
+		head = head.Clone()
+		head.Traits = s.intern(index.Traits{Lane: lane, ScopeToken: scope})
+	}
+	return head
 }
 
 // unfiledEvent is another engine's event about a version not yet heard of.
@@ -162,13 +162,14 @@ type unfiledEvent struct {
 	Facets Facets
 }
 
-func (tx *Txn) fileLate(ref commit.Ref, head *index.Head) {
-	events, ok := tx.unfiled.Get(ref)
+func (tx *Txn) fileLate(op *commit.Op, head *index.Head) {
+	events, ok := tx.unfiled.Get(op.Ref)
 	if !ok {
 		return
 	}
+	head = tx.standIn(head, op.Lane, op.Scope)
 	for _, event := range events {
 		tx.unit.Sweeps = append(tx.unit.Sweeps, Sweep{Seq: event.Seq, Facets: &event.Facets, Heads: []*index.Head{head}})
 	}
-	tx.unfiled.Delete(tx.Journal(), ref)
+	tx.unfiled.Delete(tx.Journal(), op.Ref)
 }
