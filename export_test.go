@@ -22,6 +22,17 @@ func OpenReconciling(dir string, opts *Options, every time.Duration) (*Store, er
 	return newStore(e, opts), nil
 }
 
+// GetAcross is a Get that loses the processor once it has read the visible seq,
+// and goes on when a change has been made and filed.
+func (s *Store) GetAcross(id string, change func()) (View, error) {
+	seq := s.graph.Visible()
+	change()
+	if err := s.engine.CatchUp(); err != nil {
+		return View{}, err
+	}
+	return s.getCarefully(id, s.graph.Find(id), seq)
+}
+
 // DropEdges removes a record's citations from the reverse index, as a bug might.
 func (s *Store) DropEdges(ctx context.Context, id string) error {
 	return s.engine.Write(ctx, engine.System, func(tx *state.Txn) error {

@@ -48,6 +48,8 @@ func (s *Store) getCarefully(id string, head *index.Head, seq uint64) (View, err
 		var now int64
 		switch state, ok := s.stateAt(head, seq, &now); {
 		case !ok:
+		case state == index.Valid && head.Content() == "":
+			// It has died since seq, and its content has left memory: read again.
 		case state == index.Valid:
 			return View{head.ID(), head.Lane(), head.Content(), head, s}, nil
 		default:
