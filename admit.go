@@ -3,6 +3,7 @@ package premise
 import (
 	"cmp"
 	"errors"
+	"math"
 	"slices"
 	"time"
 
@@ -74,6 +75,9 @@ func (c *call) check(p *proposal) error {
 	}
 	if p.expiresAt != 0 && p.expiresAt <= c.now {
 		return refuse(ErrInvalid, "expires_at (%s) has passed; give a time in the future", timeOf(p.expiresAt).Format(time.RFC3339)).field("expires_at")
+	}
+	if p.expiresAt == math.MaxInt64 {
+		return refuse(ErrInvalid, "expires_at is past the year 9999; leave it out for a record that never expires").field("expires_at")
 	}
 	return c.validate(p)
 }

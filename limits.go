@@ -1,10 +1,8 @@
 package premise
 
 import (
-	"math"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -104,29 +102,4 @@ func parseCursor(cursor string) (uint64, error) {
 
 func formatCursor[N uint32 | uint64 | int](position N) string {
 	return strconv.FormatUint(uint64(position), 10)
-}
-
-var lastTime = time.Unix(0, math.MaxInt64)
-
-// nanos returns a time as the store keeps it. The zero time is 0, and any
-// other is clamped to the years 1970 to 2262.
-func nanos(t time.Time) int64 {
-	switch {
-	case t.IsZero():
-		return 0
-	case t.After(lastTime):
-		return math.MaxInt64
-	case t.Unix() < 0:
-		return 1
-	default:
-		return max(t.UnixNano(), 1)
-	}
-}
-
-// timeOf is the inverse of nanos.
-func timeOf(nanos int64) time.Time {
-	if nanos == 0 {
-		return time.Time{}
-	}
-	return time.Unix(0, nanos).UTC()
 }

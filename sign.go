@@ -69,7 +69,7 @@ var signedOps = map[commit.Kind]string{commit.Put: "put", commit.Update: "update
 func (d *Draft) statement() signing.Statement {
 	return signing.Statement{
 		Op: signedOps[commit.Put], ID: d.ID, Lane: policy.LaneName(cmp.Or(d.Lane, policy.DefaultLane)), Scope: d.Scope,
-		Subject: d.Subject, Content: d.Content, Cites: d.Cites, ExpiresAt: nanos(d.ExpiresAt), Authority: d.Authority,
+		Subject: d.Subject, Content: d.Content, Cites: d.Cites, ExpiresAt: d.ExpiresAt, Authority: d.Authority,
 		Properties: d.Properties, Adjusts: d.Adjusts, Source: d.Source,
 	}
 }
@@ -84,6 +84,6 @@ func (r *Revision) statement(id, replaces string) signing.Statement {
 func (o *ReadmitOptions) statement(kind commit.Kind, id, replaces string) signing.Statement {
 	return signing.Statement{
 		Op: signedOps[kind], ID: id, Replaces: replaces, Content: *cmp.Or(o.Content, new(string)),
-		Cites: o.Cites, NoCites: o.Cites != nil && len(o.Cites) == 0, ExpiresAt: nanos(o.ExpiresAt), Source: o.Source,
+		Cites: o.Cites, NoCites: o.Cites != nil && len(o.Cites) == 0, ExpiresAt: o.ExpiresAt, Source: o.Source,
 	}
 }

@@ -11,7 +11,7 @@ package signing
 import (
 	"fmt"
 	"slices"
-	"strconv"
+	"time"
 )
 
 const header = "premise-signature-v1\n"
@@ -25,8 +25,8 @@ type Statement struct {
 	Content              string
 	Cites                []string // refs
 	NoCites              bool     // a revision removes all premises
-	ExpiresAt            int64    // Unix nanoseconds
-	NoExpiry             bool     // a revision removes the expiry
+	ExpiresAt            time.Time
+	NoExpiry             bool // a revision removes the expiry
 	Authority            string
 	Properties, Adjusts  []string
 	Source               string
@@ -48,8 +48,8 @@ func (s *Statement) Bytes() []byte {
 	}
 	if s.NoExpiry {
 		expiry = "none"
-	} else if s.ExpiresAt != 0 {
-		expiry = strconv.FormatInt(s.ExpiresAt, 10)
+	} else if !s.ExpiresAt.IsZero() {
+		expiry = fmt.Sprintf("%d%09d", s.ExpiresAt.Unix(), s.ExpiresAt.Nanosecond()) // Unix nanoseconds, past 64 bits too
 	}
 	field("op", s.Op)
 	field("key", s.Key)
