@@ -145,8 +145,6 @@ func typeName(t reflect.Type) string {
 		return "a string"
 	case t.Elem().Kind() == reflect.Uint8:
 		return "a base64 string"
-	case t.Elem().Kind() == reflect.String:
-		return "an array of strings"
 	}
 	return "an array"
 }

@@ -101,6 +101,11 @@ func decodeLabels(dec *jsontext.Decoder) ([]string, error) {
 	}
 }
 
+func decodeList(dec *jsontext.Decoder, list *[]string) (err error) {
+	*list, err = decodeStrings(dec, "a string or an array of strings")
+	return err
+}
+
 // decodeStrings reads null, one string or an array of them; want words the refusal of anything else.
 func decodeStrings(dec *jsontext.Decoder, want string) ([]string, error) {
 	token, err := dec.ReadToken()

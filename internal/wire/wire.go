@@ -18,11 +18,12 @@ const BOM = "\ufeff"
 
 var strict = json.JoinOptions(
 	json.RejectUnknownMembers(true),
-	json.WithUnmarshalers(json.UnmarshalFromFunc(decodeTime)),
+	json.WithUnmarshalers(json.JoinUnmarshalers(json.UnmarshalFromFunc(decodeTime), json.UnmarshalFromFunc(decodeList))),
 )
 
 // Unmarshal decodes data, which must be one JSON object, into a struct. A null
-// field counts as absent. Any error is an [*Error], and may leave into partly filled.
+// field counts as absent, and one string as a list of one. Any error is an
+// [*Error], and may leave into partly filled.
 func Unmarshal[T any](data []byte, into *T) error {
 	data = bytes.TrimPrefix(data, []byte(BOM))
 	switch kind := jsontext.Value(data).Kind(); kind {
