@@ -3,6 +3,7 @@ package premise
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -47,6 +48,7 @@ type call struct {
 	// collateral lists the records that the call revokes or erases besides its
 	// target. They count toward a bulk revocation like those it invalidates.
 	collateral []*index.Head
+	erases     bool
 	// confirmed is set by a batch of which any part was confirmed.
 	confirmed bool
 	// draft is where each version that the call writes is put together.
@@ -150,7 +152,7 @@ func (c *call) guardBulk(confirmed bool, change Change) error {
 		return nil
 	}
 	if !confirmed {
-		err := refuse(ErrBulkRevocation, "this would invalidate %d records, so nothing was changed; check that it is meant, then repeat it with confirm", count)
+		err := refuse(ErrBulkRevocation, "this would %s, so nothing was changed; check that it is meant, then repeat it with confirm", c.toll(change.Invalidated))
 		err.Count, err.Sample = count, c.sample(change.Sample, c.collateral)
 		return err
 	}
@@ -171,6 +173,22 @@ func (c *call) guardBulk(confirmed bool, change Change) error {
 	var err error
 	op.Payload, err = json.Marshal(policy.BulkRevocation{Count: count})
 	return cmp.Or(err, c.tx.Emit(op))
+}
+
+// toll says what the call would do to other records.
+func (c *call) toll(invalidated int) string {
+	verb := "revoke"
+	if c.erases {
+		verb = "erase"
+	}
+	switch {
+	case len(c.collateral) == 0:
+		return fmt.Sprintf("invalidate %d records", invalidated)
+	case invalidated == 0:
+		return fmt.Sprintf("%s %d records", verb, len(c.collateral))
+	default:
+		return fmt.Sprintf("%s %d records and invalidate %d more", verb, len(c.collateral), invalidated)
+	}
 }
 
 // target returns the head of a record that the caller may change.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/RoaringBitmap/roaring/v2"
+
 	"github.com/premise/premise/index"
 	"github.com/premise/premise/internal/commit"
 	"github.com/premise/premise/internal/policy"
@@ -57,7 +59,7 @@ func (s *Store) Erase(ctx context.Context, id string, opts EraseOptions) (Erasur
 func (s *Store) EraseScope(ctx context.Context, scope string, opts EraseOptions) (Erasure, error) {
 	return s.Scope(scope).erase(ctx, opts, func(c *call) error {
 		var members []*index.Head
-		for record := uint32(1); record <= c.graph.Records(); record++ {
+		for record := range roaring.Values(c.catalog.InScope(c.scope)) {
 			if head := c.graph.Head(record); head.ScopeToken() == c.scope && head.Num != 0 {
 				if members = append(members, head); !state.IsErased(head) {
 					c.collateral = append(c.collateral, head)
@@ -93,6 +95,7 @@ func (s *Store) erase(ctx context.Context, opts EraseOptions, plan func(*call) e
 		if err := c.require(policy.Erase); err != nil {
 			return err
 		}
+		c.erases = true
 		before := c.tx.Census.States[index.Erased]
 		if err := plan(c); err != nil {
 			return err

@@ -111,6 +111,14 @@ func TestEraseScopeTakesOnePersonAndLeavesTheScopeUsable(t *testing.T) {
 	m.reopen()
 	m.expect(premise.Valid, "back")
 	m.expect(premise.Erased, "p0", "p29")
+
+	for _, id := range []string{"late", "later"} { // the second is written when the catalog exists
+		must(m.Scope("other").Put(ctx, premise.Draft{ID: id, Content: "new"}))
+		m.forget(id)
+		must(m.EraseScope(ctx, "other", eraseAlone))
+		m.expect(premise.Erased, id, "o0")
+	}
+	m.expect(premise.Valid, "back")
 }
 
 func TestWritesGoOnBesideErasures(t *testing.T) {

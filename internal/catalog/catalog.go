@@ -119,6 +119,20 @@ func (c *Catalog) Select(access *policy.Access, logged index.State, lane string,
 	return records
 }
 
+// InScope returns the records, in any state, that may be in a scope. The caller
+// excludes other writers, and has changed nothing itself.
+func (c *Catalog) InScope(scope commit.Token) *roaring.Bitmap {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.catchUp()
+	records := roaring.New()
+	if set := c.scopes[scope]; set != nil {
+		records.Or(set)
+		records.RemoveRange(uint64(c.state.Graph.Records())+1, roaring.MaxRange) // rolled back
+	}
+	return records
+}
+
 // readableLanes lists the lanes to look in, or is nil for all.
 func readableLanes(access *policy.Access, only string) []string {
 	switch {
