@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 
+	"github.com/premise/premise/internal/commit"
 	"github.com/premise/premise/internal/engine"
 	"github.com/premise/premise/internal/state"
 )
@@ -21,8 +23,10 @@ type batch struct {
 	mu     sync.Mutex
 	whole  *call
 	dryRun bool
-	count  int
-	err    error // the first failure, or that the batch is over
+	// lasting is the last version from before the batch.
+	lasting uint32
+	count   int
+	err     error // the first failure, or that the batch is over
 }
 
 // Batch makes every write on tx part of one change, under one op_id: all of
@@ -37,7 +41,7 @@ func (s *Store) Batch(ctx context.Context, opts BatchOptions, calls func(tx *Sto
 		return Change{}, refuse(ErrInvalid, "a batch cannot hold a batch; put its operations in the outer one")
 	}
 	return s.write(ctx, guard{opts.Confirm, opts.DryRun}, func(c *call) error {
-		b := &batch{whole: c, dryRun: opts.DryRun}
+		b := &batch{whole: c, dryRun: opts.DryRun, lasting: c.graph.Versions()}
 		defer b.end()
 		tx := s.derive()
 		tx.batch = b
@@ -79,12 +83,31 @@ func (b *batch) run(s *Store, g guard, plan func(*call) error) (Change, error) {
 		return Change{}, refuse(ErrInvalid, "a batch has one profile and one principal; make a batch for each")
 	}
 	change, err := c.run(plan)
+	if err != nil {
+		return Change{}, b.withoutOwnRef(AsError(err))
+	}
 	b.whole.confirmed = b.whole.confirmed || g.confirm
 	b.whole.collateral = append(b.whole.collateral, c.collateral...)
 	if b.dryRun {
 		change.OpID, change.Next, change.DryRun = "", "", true
 	}
-	return change, err
+	return change, nil
+}
+
+// withoutOwnRef keeps a refusal from offering the ref of a version that the
+// batch wrote. The rollback frees that ref for whatever is written next, so a
+// caller who cited it would cite some other record.
+func (b *batch) withoutOwnRef(err *Error) *Error {
+	if ref, ok := commit.ParseRef(err.Ref); !ok || b.whole.graph.Num(ref) <= b.lasting {
+		return err
+	}
+	switch err.Ref = ""; err.Field {
+	case "cites":
+		err.Message = fmt.Sprintf("%q is changed earlier in this batch; to rest on the new version, cite its id and say latest", err.ID)
+	case "if_ref":
+		err.Message = fmt.Sprintf("%q is changed earlier in this batch; give if_ref only in its first change", err.ID)
+	}
+	return err
 }
 
 // pipeline gathers what some writes have yet to wait for.

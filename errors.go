@@ -82,7 +82,14 @@ type Error struct {
 	wrapped error
 }
 
-func (e *Error) Error() string { return string(e.Code) + ": " + e.Message }
+// Error is the code and the message, or just the message if that names the
+// state for which a record was refused.
+func (e *Error) Error() string {
+	if e.State != "" && e.Code == Code(e.State) {
+		return e.Message
+	}
+	return string(e.Code) + ": " + e.Message
+}
 
 // Is reports whether target is the error's [Code].
 func (e *Error) Is(target error) bool { return target == e.Code }

@@ -151,25 +151,43 @@ var happened = map[string]string{
 
 // worded sets the message of a refusal from its other fields.
 func (e *Error) worded() *Error {
-	why := "a premise is no longer valid"
-	if cause := e.Cause; cause != nil {
-		subject := "it"
-		if cause.ID != e.ID {
-			subject = fmt.Sprintf("it rests on %q, which", cause.ID)
-		}
-		if why = subject + " " + cmp.Or(happened[cause.EventType], "was replaced by a new version"); cause.Reason != "" {
-			why += fmt.Sprintf(" (%q)", cause.Reason)
-		}
-	}
-	next := map[State]string{
-		Erased:     "Its text is gone for good; put a new record if need be",
-		Deleted:    "Do not rely on it; undelete it if that was a mistake",
-		Revoked:    "Do not rely on it; put what you can confirm as a new record",
-		Superseded: fmt.Sprintf("Get %q instead", e.Replacement),
-		Corrected:  "Heed the correction, and readmit it with new content",
-		Expired:    "If it still holds, readmit it with a new expires_at",
-		Stale:      "Do not rely on it; explain shows what changed, then re-derive and readmit it",
-	}[e.State]
-	e.Message = fmt.Sprintf("%q is %s: %s. %s", e.ID, e.State, why, next)
+	e.Message = fmt.Sprintf("%q is %s%s. %s", e.ID, e.State, e.why(), e.advice())
 	return e
+}
+
+// why is what a refusal's message adds to the state. Any state but stale says
+// by itself what happened.
+func (e *Error) why() (why string) {
+	cause := e.Cause
+	switch {
+	case e.State != Stale:
+	case cause == nil:
+		why = ": a premise is no longer valid"
+	default:
+		if why = ": it "; cause.ID != e.ID {
+			why = fmt.Sprintf(": it rests on %q, which ", cause.ID)
+		}
+		why += cmp.Or(happened[cause.EventType], "was replaced by a new version")
+	}
+	if cause != nil && cause.Reason != "" {
+		why += fmt.Sprintf(" (%q)", cause.Reason)
+	}
+	return why
+}
+
+var adviceByState = map[State]string{
+	Erased:     "Its text is gone for good; put a new record if need be",
+	Deleted:    "Do not rely on it; undelete it if that was a mistake",
+	Revoked:    "Do not rely on it; put what you can confirm as a new record",
+	Superseded: "Do not rely on it; search for what holds now",
+	Corrected:  "Heed the correction, and readmit it with new content",
+	Expired:    "If it still holds, readmit it with a new expires_at",
+	Stale:      "Do not rely on it; explain shows what changed, then re-derive and readmit it",
+}
+
+func (e *Error) advice() string {
+	if e.State == Superseded && e.Replacement != "" && e.Replacement != Hidden {
+		return fmt.Sprintf("Get %q instead", e.Replacement)
+	}
+	return adviceByState[e.State]
 }

@@ -65,6 +65,9 @@ func (v sight) find(id string) (*index.Head, error) {
 }
 
 func notFound(id string) *Error {
+	if _, isRef := commit.ParseRef(id); isRef {
+		return refuse(ErrNotFound, "%q is a ref, which only cites, if_ref and check take; give the record's id", id).about(id)
+	}
 	return refuse(ErrNotFound, "there is no record %q; ids are case-sensitive, and search or list can find one", id).about(id)
 }
 

@@ -51,6 +51,28 @@ func step(t *testing.T, c client.Client, name, request string, wants ...string) 
 	return string(reply)
 }
 
+func TestOneStringIsAListOfOne(t *testing.T) {
+	bothWays(t, func(t *testing.T, c client.Client) {
+		const citesA = `"cites":[{"id":"a"`
+		step(t, c, "put", `{"id":"a","content":"A"}`)
+		step(t, c, "put", `{"id":"b","content":"B","cites":"a"}`, citesA)
+		step(t, c, "update", `{"id":"b","content":"B2","cites":"a"}`, citesA)
+		step(t, c, "correct", `{"id":"b","text":"wrong"}`)
+		step(t, c, "readmit", `{"id":"b","content":"B3","cites":"a"}`, citesA)
+		step(t, c, "forget", `{"id":"b","reason":"r"}`)
+		step(t, c, "undelete", `{"id":"b","cites":"a"}`, citesA)
+		step(t, c, "put", `{"content":"C","adjusts":"a"}`, `"invalidated":1`)
+		step(t, c, "readmit", `{"id":"b","cites":[]}`, `"cites":[]`)
+		step(t, c, "put", `{"content":"D","cites":["b",1]}`, `"field":"cites.1"`)
+	})
+}
+
+func TestADryRunOfABatchGivesNoRefs(t *testing.T) {
+	bothWays(t, func(t *testing.T, c client.Client) {
+		step(t, c, "batch", `{"dry_run":true,"ops":[{"op":"put","args":{"content":"A"}}]}`, `"results":[{"dry_run":true,"invalidated":0}]`)
+	})
+}
+
 func TestForgetAndRepair(t *testing.T) {
 	bothWays(t, func(t *testing.T, c client.Client) {
 		step(t, c, "put", `{"id":"host","content":"the host is alpha","subject":"host","properties":{"team":"ops"}}`, `"op_id"`, `"team:ops"`)
