@@ -50,7 +50,7 @@ type MeshProblem struct {
 // Replicator is what package mesh gives a store.
 type Replicator interface {
 	Status(context.Context) (MeshStatus, error)
-	// Await returns once some engines have applied all that this one has written.
+	// Await returns once some engines have applied all that this one has.
 	Await(ctx context.Context, engines []string) error
 }
 

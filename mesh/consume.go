@@ -30,7 +30,10 @@ type consumer struct {
 	// claims an erasure that is not finished.
 	mu      sync.Mutex
 	inbox   inbox
-	joiners map[string]*meshwire.Joiner
+	joiners map[string]*meshwire.Joiner // by subject, while a frame is incomplete
+	// read is the last message taken in. The saved cursor stays before anything
+	// that is still held back, since its origin may not be there to repeat it.
+	read position
 	// drained is when the broker last had nothing more for this engine.
 	drained time.Time
 	idle    bool
@@ -38,7 +41,7 @@ type consumer struct {
 
 func (c *consumer) init(m *Mesh) {
 	c.Mesh, c.joiners = m, map[string]*meshwire.Joiner{}
-	c.inbox.streams = map[commit.Stream]*queue{}
+	c.inbox.streams = map[source]*queue{}
 }
 
 func (c *consumer) run(ctx context.Context) error {
@@ -47,13 +50,19 @@ func (c *consumer) run(ctx context.Context) error {
 		return err
 	}
 	at := c.cursor.in(streams.generation())
-	deliveries := make(chan delivery, groupMessages)
+	if c.read.Generation != at.Generation {
+		c.read = at
+	}
+	if c.read.Consumed > streams.log.CachedInfo().State.LastSeq { // the broker was put back to an earlier state
+		at.Consumed, c.read.Consumed = 0, 0
+	}
+	after, deliveries := c.read.Consumed, make(chan delivery, groupMessages)
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return c.broker.fetch(ctx, streams, at.Consumed, deliveries) })
+	group.Go(func() error { return c.broker.fetch(ctx, streams, after, deliveries) })
 	group.Go(func() error {
 		tick := time.NewTicker(beatEvery)
 		defer tick.Stop()
-		for at := at; c.cursor.advance(at); {
+		for c.cursor.consumed(at) {
 			var batch []delivery
 			select {
 			case <-ctx.Done():
@@ -66,10 +75,14 @@ func (c *consumer) run(ctx context.Context) error {
 			}
 			settled, err := c.take(ctx, streams, batch)
 			if err != nil {
+				c.read = at
 				return err
 			}
-			if len(batch) > 0 && settled {
-				at.Consumed = batch[len(batch)-1].seq
+			if len(batch) > 0 {
+				c.read.Consumed = batch[len(batch)-1].seq
+			}
+			if settled {
+				at = c.read
 			}
 		}
 		return errRecreated
@@ -104,7 +117,14 @@ func (c *consumer) take(ctx context.Context, streams *streams, batch []delivery)
 	if c.idle {
 		c.drained = time.Now()
 	}
-	return c.inbox.settled(), nil
+	return len(c.inbox.streams)+len(c.joiners) == 0, nil
+}
+
+// caughtUp reports whether the broker has nothing more for this engine.
+func (c *consumer) caughtUp() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.idle
 }
 
 // arrivals opens the deliveries, drops what is bad or known, and fetches texts.
@@ -155,6 +175,7 @@ func (c *consumer) open(m message) (*meshwire.Frame, error) {
 	if body == nil {
 		return nil, nil
 	}
+	delete(c.joiners, m.subject)
 	frame, err := meshwire.DecodeFrame(body)
 	if err == nil && frame.Origin != strings.TrimPrefix(m.subject, logPrefix) {
 		return nil, fmt.Errorf("it claims to be from %.100q", frame.Origin)
@@ -178,7 +199,7 @@ func (c *consumer) mergeReady(ctx context.Context) (progress bool, err error) {
 		for _, one := range ready {
 			if err = c.merge(ctx, []*run{one}); isRejection(err) {
 				c.problems.report("commits from %s were not applied: %v", one.frames[0].Origin, err)
-				c.inbox.reset(one.frames[0].Range().Stream)
+				delete(c.inbox.streams, sourceOf(one.frames[0]))
 				err = nil
 			} else if err != nil {
 				break

@@ -58,15 +58,23 @@ func (c *cursorFile) get() position {
 	return c.current
 }
 
-// advance moves the position, and reports whether the generation still holds.
-func (c *cursorFile) advance(to position) bool {
+// advance moves one side of the position, and reports whether the generation
+// still holds.
+func (c *cursorFile) advance(generation string, move func(*position)) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.current.Generation != to.Generation {
-		return false
+	if c.current.Generation == generation {
+		move(&c.current)
 	}
-	c.current.Published, c.current.Consumed = max(c.current.Published, to.Published), max(c.current.Consumed, to.Consumed)
-	return true
+	return c.current.Generation == generation
+}
+
+func (c *cursorFile) published(at position) bool {
+	return c.advance(at.Generation, func(p *position) { p.Published = at.Published })
+}
+
+func (c *cursorFile) consumed(at position) bool {
+	return c.advance(at.Generation, func(p *position) { p.Consumed = at.Consumed })
 }
 
 func (c *cursorFile) save() {

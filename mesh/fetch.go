@@ -10,9 +10,11 @@ import (
 )
 
 const (
-	fetchBytes     = 8 << 20
-	fetchWait      = 5 * time.Second
-	fetchHeartbeat = 500 * time.Millisecond
+	// fetchMessages of the largest size stay under the 64 MiB that the broker
+	// buffers for a client. Fetching by size allocates for a million messages.
+	fetchMessages  = 64
+	fetchWait      = 10 * time.Second
+	fetchHeartbeat = time.Second
 	// consumerIdle is when the broker drops a consumer that we have left behind.
 	consumerIdle = 30 * time.Second
 )
@@ -54,7 +56,7 @@ func (b *broker) fetch(ctx context.Context, streams *streams, after uint64, deli
 }
 
 func fetchBatch(ctx context.Context, consumer jetstream.Consumer, delivered *uint64, deliver func(delivery) error) error {
-	batch, err := consumer.FetchBytes(fetchBytes, jetstream.FetchMaxWait(fetchWait), jetstream.FetchHeartbeat(fetchHeartbeat))
+	batch, err := consumer.Fetch(fetchMessages, jetstream.FetchMaxWait(fetchWait), jetstream.FetchHeartbeat(fetchHeartbeat))
 	if err != nil {
 		return err
 	}

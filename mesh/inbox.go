@@ -24,13 +24,18 @@ type arrival struct {
 	*meshwire.Frame
 	time     time.Time
 	textless bool
+	size     int
 }
 
-func (a *arrival) size() (bytes int) {
-	for i := range a.Entries {
-		bytes += a.Entries[i].Size()
-	}
-	return bytes
+// source is a stream as one sender signs it. A forger's frames so wait apart
+// from the real ones, and are rejected without them.
+type source struct {
+	stream         commit.Stream
+	origin, signer string
+}
+
+func sourceOf(frame *meshwire.Frame) source {
+	return source{frame.Range().Stream, frame.Origin, string(frame.Signer)}
 }
 
 // run is consecutive commits of one stream, each with the frame it came in.
@@ -42,7 +47,7 @@ type run struct {
 // inbox puts each stream's frames in order, and holds back part of an atomic
 // change until the rest has come.
 type inbox struct {
-	streams map[commit.Stream]*queue
+	streams map[source]*queue
 	count   uint64 // of arrivals
 }
 
@@ -55,42 +60,32 @@ type queue struct {
 }
 
 func (in *inbox) add(a *arrival) {
-	stream := a.Range().Stream
-	if in.count++; in.streams[stream] == nil {
-		in.streams[stream] = &queue{order: in.count}
+	for i := range a.Entries {
+		a.size += a.Entries[i].Size()
 	}
-	in.streams[stream].ahead = append(in.streams[stream].ahead, a)
-}
-
-func (in *inbox) reset(stream commit.Stream) { delete(in.streams, stream) }
-
-// settled reports whether no part of a change is held back. A frame beyond a
-// gap does not count: heartbeats would have it published again.
-func (in *inbox) settled() bool {
-	for _, q := range in.streams {
-		if len(q.partial.entries) > 0 {
-			return false
-		}
+	from := sourceOf(a.Frame)
+	if in.count++; in.streams[from] == nil {
+		in.streams[from] = &queue{order: in.count}
 	}
-	return true
+	in.streams[from].ahead = append(in.streams[from].ahead, a)
 }
 
 // ready takes out the whole changes that follow on from what the store holds.
 func (in *inbox) ready(held func(commit.Stream) uint64) []*run {
 	var runs []*run
-	streams := slices.SortedFunc(maps.Keys(in.streams), func(a, b commit.Stream) int {
+	sources := slices.SortedFunc(maps.Keys(in.streams), func(a, b source) int {
 		return cmp.Compare(in.streams[a].order, in.streams[b].order)
 	})
-	for _, stream := range streams {
-		q := in.streams[stream]
-		if events := held(stream); events >= q.next {
+	for _, from := range sources {
+		q := in.streams[from]
+		if events := held(from.stream); events >= q.next {
 			q.next, q.partial = events, run{}
 		}
 		if whole := q.take(); len(whole.entries) > 0 {
 			runs = append(runs, whole)
 		}
 		if len(q.ahead)+len(q.partial.entries) == 0 {
-			delete(in.streams, stream)
+			delete(in.streams, from)
 		}
 	}
 	return runs
@@ -108,7 +103,7 @@ func (q *queue) take() *run {
 		case events.First <= q.next && (!a.textless || time.Since(a.time) > textPatience):
 			q.append(a.Frame, whole)
 		case size < aheadBytes:
-			kept, size = append(kept, a), size+a.size()
+			kept, size = append(kept, a), size+a.size
 		}
 	}
 	q.ahead = slices.DeleteFunc(kept, func(a *arrival) bool { return a.Range().End <= q.next })
@@ -135,7 +130,7 @@ func (q *queue) append(frame *meshwire.Frame, whole *run) {
 // gaps lists what is missing before the frames that are waiting.
 func (in *inbox) gaps() []meshwire.Range {
 	var gaps []meshwire.Range
-	for stream, q := range in.streams {
+	for from, q := range in.streams {
 		if len(q.ahead) == 0 {
 			continue
 		}
@@ -143,23 +138,18 @@ func (in *inbox) gaps() []meshwire.Range {
 		if q.ahead[0].textless {
 			end = q.ahead[0].Range().End
 		}
-		gaps = append(gaps, meshwire.Range{Stream: stream, First: q.next, End: end})
+		gaps = append(gaps, meshwire.Range{Stream: from.stream, First: q.next, End: end})
 	}
 	return gaps
 }
 
-// reached returns the event after the last that has arrived in order.
-func (in *inbox) reached(stream commit.Stream, held uint64) uint64 {
-	if q := in.streams[stream]; q != nil {
-		return max(q.next, held)
+// reached returns the event after the last that has arrived in order, and
+// whether any frame waits beyond a gap.
+func (in *inbox) reached(stream commit.Stream, held uint64) (next uint64, gap bool) {
+	for from, q := range in.streams {
+		if from.stream == stream {
+			held, gap = max(held, q.next), gap || len(q.ahead) > 0
+		}
 	}
-	return held
-}
-
-// waiting lists the frames beyond a gap. q may be nil.
-func (q *queue) waiting() []*arrival {
-	if q == nil {
-		return nil
-	}
-	return q.ahead
+	return held, gap
 }

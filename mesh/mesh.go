@@ -12,6 +12,7 @@ package mesh
 
 import (
 	"context"
+	"crypto/tls"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -69,7 +70,7 @@ type Mesh struct {
 
 const (
 	// joinTimeout is how long Join waits for a broker.
-	joinTimeout = 15 * time.Second
+	joinTimeout = 30 * time.Second
 	// flushTimeout is how long Close waits for the last commits to be published.
 	flushTimeout = 3 * time.Second
 	retryPause   = 250 * time.Millisecond
@@ -133,8 +134,11 @@ func (m *Mesh) enrol(ctx context.Context) error {
 	waiting, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for {
-		_, err = m.broker.streams(waiting)
-		if err == nil || errors.Is(err, premise.ErrInvalid) || !pause(waiting, retryPause) {
+		_, failure := m.broker.streams(waiting)
+		if err == nil || failure == nil || waiting.Err() == nil { // the cause says more than our own deadline
+			err = failure
+		}
+		if err == nil || errors.Is(err, premise.ErrInvalid) || isRefusal(err) || !pause(waiting, retryPause) {
 			break
 		}
 	}
@@ -149,6 +153,13 @@ func (m *Mesh) enrol(ctx context.Context) error {
 	}
 	m.engine.State.Ledger.SetClaimer(m.claim)
 	return nil
+}
+
+// isRefusal reports whether the broker or its certificate was turned down, or
+// turned us down, which waiting does not change.
+func isRefusal(err error) bool {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return untrusted || errors.Is(err, nats.ErrAuthorization)
 }
 
 // keepTrying runs a loop in the background, and again whenever it fails.

@@ -32,15 +32,15 @@ type peers struct {
 	beatNow chan struct{}
 	stalls  map[commit.Stream]stall
 
-	mu    sync.Mutex
-	heard map[string]*peer
-	news  chan struct{} // closed and replaced at each heartbeat heard
+	mu      sync.Mutex
+	heard   map[string]*peer
+	joiners map[string]*meshwire.Joiner
+	news    chan struct{} // closed and replaced at each heartbeat heard
 }
 
 type peer struct {
-	beat   *meshwire.Beat
-	time   time.Time
-	joiner meshwire.Joiner
+	beat *meshwire.Beat
+	time time.Time
 }
 
 // stall says since when a stream has stood at an event.
@@ -51,6 +51,7 @@ type stall struct {
 
 func (p *peers) init(m *Mesh) {
 	p.Mesh, p.beatNow, p.heard, p.news = m, make(chan struct{}, 1), map[string]*peer{}, make(chan struct{})
+	p.joiners = map[string]*meshwire.Joiner{}
 }
 
 func (p *peers) run(ctx context.Context) error {
@@ -126,13 +127,13 @@ func (p *peers) nextBeat(ctx context.Context) (*meshwire.Beat, error) {
 	stalls := map[commit.Stream]stall{}
 	var wants []meshwire.Range
 	for stream, end := range p.offered() {
-		at := c.inbox.reached(stream, beat.Holds[stream].Events)
+		at, gap := c.inbox.reached(stream, beat.Holds[stream].Events)
 		if at >= end {
 			continue
 		}
 		stalls[stream] = stall{at, time.Now()}
 		if old, ok := p.stalls[stream]; ok && old.at == at {
-			if stalls[stream] = old; c.drained.Sub(old.since) > stallAfter && len(c.inbox.streams[stream].waiting()) == 0 {
+			if stalls[stream] = old; c.drained.Sub(old.since) > stallAfter && !gap {
 				wants = append(wants, meshwire.Range{Stream: stream, First: at, End: end})
 			}
 		}
@@ -166,34 +167,36 @@ func (p *peers) hear(message *nats.Msg) {
 	if origin == p.engine.Identity.Origin {
 		return
 	}
+	var wants []meshwire.Range
 	part, err := p.keys.Open(message.Subject, message.Data)
 	if err == nil {
-		err = p.note(origin, part)
+		wants, err = p.note(origin, part)
+	}
+	for _, want := range wants {
+		p.publisher.request(want)
 	}
 	if err != nil {
 		p.problems.report("a heartbeat on %.100q was ignored: %v", message.Subject, err)
 	}
 }
 
-func (p *peers) note(origin string, part meshwire.Part) error {
+// note keeps the heartbeat that a part completes, and returns what it asks for.
+func (p *peers) note(origin string, part meshwire.Part) ([]meshwire.Range, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.heard[origin] == nil {
-		p.heard[origin] = &peer{beat: new(meshwire.Beat)}
+	if p.joiners[origin] == nil {
+		p.joiners[origin] = new(meshwire.Joiner)
 	}
-	body := p.heard[origin].joiner.Add(part)
+	body := p.joiners[origin].Add(part)
 	if body == nil {
-		return nil
+		return nil, nil
 	}
 	beat, err := meshwire.DecodeBeat(body)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	p.heard[origin].beat, p.heard[origin].time = beat, time.Now()
+	p.heard[origin] = &peer{beat, time.Now()}
 	close(p.news)
 	p.news = make(chan struct{})
-	for _, want := range beat.Wants {
-		p.publisher.request(want)
-	}
-	return nil
+	return beat.Wants, nil
 }

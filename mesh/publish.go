@@ -17,8 +17,8 @@ const (
 	linger     = 25 * time.Millisecond
 	frameBytes = 512 << 10
 	// republishPause keeps several peers, or several beats, from having the same
-	// events published over and over.
-	republishPause = 3 * time.Second
+	// events published over and over. It doubles while that does not help.
+	republishPause, longestPause = 3 * time.Second, time.Minute
 )
 
 var errRecreated = errors.New("the broker's streams were made again")
@@ -35,8 +35,10 @@ type publisher struct {
 
 // republication is a range that a peer wants, by its first event.
 type republication struct {
-	end  uint64
-	done time.Time
+	end   uint64
+	due   bool
+	done  time.Time
+	pause time.Duration
 }
 
 func (p *publisher) init(m *Mesh) {
@@ -62,9 +64,9 @@ func (p *publisher) run(ctx context.Context) error {
 				return err
 			}
 			at.Published = next
-			p.cursor.advance(at)
+			p.cursor.published(at)
 		}
-		if !p.cursor.advance(at) {
+		if !p.cursor.published(at) {
 			return errRecreated
 		}
 		if err := errors.Join(p.republish(ctx), p.withdrawErased(ctx, streams)); err != nil {
@@ -177,13 +179,17 @@ func (p *publisher) sendRange(ctx context.Context, events meshwire.Range, whole 
 	return nil
 }
 
-// request notes that a peer wants some of this engine's events again.
+// request notes that a peer wants some events again, if they are this engine's.
 func (p *publisher) request(events meshwire.Range) {
+	if held, _ := p.engine.Holding(events.Stream); held.Origin != p.engine.Identity.Origin {
+		return
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	first := commit.EventID{Stream: events.Stream, N: events.First}
-	if known, ok := p.wanted[first]; !ok || known.done.IsZero() {
-		p.wanted[first] = republication{end: max(known.end, events.End)}
+	if r := p.wanted[first]; time.Since(r.done) > r.pause {
+		r.end, r.due = max(r.end, events.End), true
+		p.wanted[first] = r
 		signal(p.wake)
 	}
 }
@@ -192,19 +198,26 @@ func (p *publisher) republish(ctx context.Context) error {
 	var due []meshwire.Range
 	p.mu.Lock()
 	for first, r := range p.wanted {
-		if r.done.IsZero() {
+		if r.due {
 			due = append(due, meshwire.Range{Stream: first.Stream, First: first.N, End: r.end})
-		} else if time.Since(r.done) > republishPause {
+		} else if time.Since(r.done) > 2*r.pause {
 			delete(p.wanted, first)
 		}
 	}
 	p.mu.Unlock()
+	if len(due) == 0 {
+		return nil
+	}
+	if err := p.introduce(ctx); err != nil {
+		return err
+	}
 	for _, events := range due {
-		if err := errors.Join(p.introduce(ctx), p.sendRange(ctx, events, false)); err != nil {
+		if err := p.sendRange(ctx, events, false); err != nil {
 			return err
 		}
+		first := commit.EventID{Stream: events.Stream, N: events.First}
 		p.mu.Lock()
-		p.wanted[commit.EventID{Stream: events.Stream, N: events.First}] = republication{done: time.Now()}
+		p.wanted[first] = republication{done: time.Now(), pause: min(max(2*p.wanted[first].pause, republishPause), longestPause)}
 		p.mu.Unlock()
 	}
 	return nil

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/premise/premise"
+	"github.com/premise/premise/internal/commit"
+	"github.com/premise/premise/internal/meshwire"
 )
 
 // replicator is the mesh as its store calls it.
@@ -22,7 +24,8 @@ func (r replicator) Status(ctx context.Context) (premise.MeshStatus, error) {
 		return premise.MeshStatus{}, err
 	}
 	status := premise.MeshStatus{Connected: r.broker.conn.IsConnected(), Peers: []premise.Peer{}, Problems: r.problems.list()}
-	status.Unpublished = r.engine.State.Graph.Visible() - r.cursor.get().Published
+	published := r.cursor.get().Published // first, since both only grow
+	status.Unpublished = r.engine.State.Graph.Visible() - published
 	r.peers.mu.Lock()
 	defer r.peers.mu.Unlock()
 	for origin := range r.peers.heard {
@@ -32,7 +35,7 @@ func (r replicator) Status(ctx context.Context) (premise.MeshStatus, error) {
 	for _, origin := range slices.Sorted(maps.Keys(origins)) {
 		entry := premise.Peer{Engine: origin}
 		if peer := r.peers.heard[origin]; peer != nil {
-			entry.LastHeard, entry.Lag, entry.Ahead = peer.time.UTC(), new(peer.beat.Lacks(own, false)), new(own.Lacks(peer.beat, false))
+			entry.LastHeard, entry.Lag, entry.Ahead = peer.time.UTC(), new(peer.beat.Lacks(own)), new(own.Lacks(peer.beat))
 		}
 		status.Peers = append(status.Peers, entry)
 	}
@@ -46,10 +49,11 @@ func (r replicator) Await(ctx context.Context, names []string) error {
 	}
 	signal(r.publisher.wake)
 	for {
+		offered := r.peers.offered()
 		r.peers.mu.Lock()
 		behind := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 			peer := r.peers.heard[name]
-			return name == r.engine.Identity.Origin || peer != nil && peer.beat.Lacks(own, true) == 0
+			return name == r.engine.Identity.Origin || peer != nil && hasApplied(peer.beat, own, offered)
 		})
 		news := r.peers.news
 		r.peers.mu.Unlock()
@@ -62,6 +66,19 @@ func (r replicator) Await(ctx context.Context, names []string) error {
 			return fmt.Errorf("no word yet from %s", strings.Join(behind, ", "))
 		}
 	}
+}
+
+// hasApplied reports whether a peer holds all that this engine does, and not
+// only what it wrote: a forget that was a repeat here is another engine's event.
+// Streams that came in a bundle from outside the mesh never travel, and do not count.
+func hasApplied(peer, own *meshwire.Beat, offered map[commit.Stream]uint64) bool {
+	for stream, holding := range own.Holds {
+		held := peer.Holds[stream].Events
+		if held < holding.Events && (holding.Own || held > 0 || offered[stream] > 0) {
+			return false
+		}
+	}
+	return true
 }
 
 // problems keeps the latest things that went wrong, for the operator.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -44,8 +45,6 @@ var errNoTexts = errors.New("its texts are missing or damaged")
 
 // fetchTexts gives a frame its texts.
 func (m *Mesh) fetchTexts(ctx context.Context, streams *streams, frame *meshwire.Frame) error {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
 	subject := textSubject(frame.Origin, frame.Range())
 	var joiner meshwire.Joiner
 	for i, count := 0, 1; i < count; i++ {
@@ -129,23 +128,36 @@ func (p *publisher) replaceTexts(ctx context.Context, streams *streams, events m
 		if err != nil {
 			return err
 		}
-		if len(commits) == 0 {
-			return fmt.Errorf("the broker has events of this engine's that it has yet to read back")
+		if len(commits) == 0 && !p.consumer.caughtUp() {
+			return errors.New("the broker has events of this engine's that it has yet to read back")
+		}
+		if len(commits) == 0 { // they went with a discarded disk, and only their texts were published
+			return p.deleteTexts(ctx, streams, events, math.MaxUint64)
 		}
 		for _, c := range commits {
 			frame.Add(c.Entry, c.Header)
 		}
 	}
 	fresh, err := p.broker.publish(ctx, p.textMessages(frame))
-	for next := uint64(1); err == nil; {
-		var old *jetstream.RawStreamMsg
-		old, err = streams.text.GetMsg(ctx, next, jetstream.WithGetMsgSubject(textSubject(frame.Origin, events)+"*"))
-		if errors.Is(err, jetstream.ErrMsgNotFound) || err == nil && old.Sequence >= fresh {
+	if err != nil {
+		return err
+	}
+	return p.deleteTexts(ctx, streams, events, fresh)
+}
+
+// deleteTexts removes the copies of a frame's texts that come before a sequence.
+func (p *publisher) deleteTexts(ctx context.Context, streams *streams, events meshwire.Range, before uint64) error {
+	parts := jetstream.WithGetMsgSubject(textSubject(p.engine.Identity.Origin, events) + "*")
+	for next := uint64(1); ; {
+		old, err := streams.text.GetMsg(ctx, next, parts)
+		if errors.Is(err, jetstream.ErrMsgNotFound) || err == nil && old.Sequence >= before {
 			return nil
 		}
 		if err == nil {
 			next, err = old.Sequence+1, streams.text.SecureDeleteMsg(ctx, old.Sequence)
 		}
+		if err != nil {
+			return err
+		}
 	}
-	return err
 }

@@ -51,11 +51,10 @@ func DecodeBeat(body []byte) (*Beat, error) {
 	return b, r.Done()
 }
 
-// Lacks counts the events that other holds and b does not: of other's own
-// streams, or of all.
-func (b *Beat) Lacks(other *Beat, ownOnly bool) (events uint64) {
+// Lacks counts the events that other holds and b does not.
+func (b *Beat) Lacks(other *Beat) (events uint64) {
 	for stream, holding := range other.Holds {
-		if held := b.Holds[stream].Events; held < holding.Events && (holding.Own || !ownOnly) {
+		if held := b.Holds[stream].Events; held < holding.Events {
 			events += holding.Events - held
 		}
 	}

@@ -28,7 +28,8 @@ const (
 	format = 1
 	// partBytes leaves room under the broker's limit of 1 MiB a message.
 	partBytes = 768 << 10
-	maxParts  = 64
+	// maxParts is ample for the largest commit, whose every operation has 1 MiB of content.
+	maxParts = 1024
 )
 
 // ErrSealed reports a message that the mesh key does not open.
