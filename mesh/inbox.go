@@ -42,6 +42,19 @@ func sourceOf(frame *meshwire.Frame) source {
 type run struct {
 	entries []commit.Entry
 	frames  []*meshwire.Frame
+	// ends are the lengths at which the run holds only whole changes.
+	ends []int
+}
+
+// split cuts the run into whole changes, about a frame at a time.
+func (r *run) split() (pieces []*run) {
+	start := 0
+	for i, end := range r.ends {
+		if i+1 == len(r.ends) || r.frames[r.ends[i+1]-1] != r.frames[end-1] {
+			pieces, start = append(pieces, &run{entries: r.entries[start:end], frames: r.frames[start:end]}), end
+		}
+	}
+	return pieces
 }
 
 // inbox puts each stream's frames in order, and holds back part of an atomic
@@ -122,6 +135,9 @@ func (q *queue) append(frame *meshwire.Frame, whole *run) {
 		if repeat := header.ID.N < q.next; repeat || !header.More {
 			whole.entries, whole.frames = append(whole.entries, q.partial.entries...), append(whole.frames, q.partial.frames...)
 			q.partial = run{}
+		}
+		if !header.More {
+			whole.ends = append(whole.ends, len(whole.entries))
 		}
 		q.next = max(q.next, header.ID.N+header.Events)
 	}
