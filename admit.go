@@ -38,7 +38,7 @@ type proposal struct {
 
 // following starts the proposal of a record's next version, with nothing changed.
 func following(old *index.Head, kind commit.Kind, content string) proposal {
-	traits := old.Traits.Value()
+	traits := *old.Traits
 	return proposal{
 		kind: kind, old: old, id: old.ID(), lane: traits.Lane, scope: traits.Scope, scopeToken: traits.ScopeToken,
 		subject: old.Details().Subject, authority: traits.Authority, expiresAt: old.Details().ExpiresAt,
@@ -163,8 +163,8 @@ func (c *call) enter(p *proposal) (*index.Head, error) {
 	return c.graph.HeadOf(num), nil
 }
 
-// versionOp returns the operation that writes a proposal. It lives in the
-// call's own memory, which the next one reuses.
+// versionOp returns the operation that writes a proposal. It lives in memory
+// that the next one reuses.
 func (c *call) versionOp(p *proposal) *commit.Op {
 	author := c.author(p)
 	op, version, text := &c.draft.op, &c.draft.version, &c.draft.text
@@ -194,7 +194,7 @@ func (c *call) versionOp(p *proposal) *commit.Op {
 		return op
 	}
 	claim := p.old.Details().Claim
-	op.Key, op.Home, version.Claim, version.Ordinal = claim.Subject, p.old.Traits.Value().Home, claim.Stamp, p.old.Ordinal+1
+	op.Key, op.Home, version.Claim, version.Ordinal = claim.Subject, p.old.Traits.Home, claim.Stamp, p.old.Ordinal+1
 	if p.sameContent {
 		version.ContentStamp = p.old.ContentStamp()
 	}

@@ -51,12 +51,6 @@ type call struct {
 	erases     bool
 	// confirmed is set by a batch of which any part was confirmed.
 	confirmed bool
-	// draft is where each version that the call writes is put together.
-	draft struct {
-		op      commit.Op
-		version commit.Version
-		text    commit.Text
-	}
 }
 
 // write runs plan as one atomic, durable change, or as part of the handle's batch.

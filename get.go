@@ -14,14 +14,32 @@ import (
 // Get returns a record if it is valid, and otherwise an error whose [Code] is
 // its state. It takes no lock and allocates nothing, not even to refuse.
 func (s *Store) Get(id string) (View, error) {
-	head, seq := s.graph.Read(id)
-	if head == nil || head.Death() != nil || s.restricted || s.engine.Careful() {
-		return s.getCarefully(id, head, seq)
+	seq := s.graph.Visible()
+	head := s.graph.Find(id)
+	switch {
+	case head == nil, head.Since > seq, head.Death() != nil:
+	case s.engine.Careful() && !s.resolves(head, seq):
+	case s.restricted && !s.plainlySees(head):
+	case head.CanExpire() && head.NearsExpiry(s.engine.Now()):
+	default:
+		return s.view(head), nil
 	}
-	if extra := head.Extra; extra != nil && extra.Expires != 0 && extra.Expires <= s.engine.Now() {
-		return s.getCarefully(id, head, seq)
-	}
-	return View{head.ID(), head.Lane(), head.Content(), head, s}, nil
+	return s.getCarefully(id)
+}
+
+// resolves reports whether the resolver finds a head valid, in a store
+// that is open.
+func (s *Store) resolves(head *index.Head, seq uint64) bool {
+	resolver := s.engine.State.Resolver()
+	return !s.engine.Closed() && resolver != nil && resolver.Resolve(head, seq) == closure.Valid
+}
+
+// plainlySees reports whether the access that the handle last used still holds,
+// and shows it a head.
+func (s *Store) plainlySees(head *index.Head) bool {
+	access := s.cached.Load()
+	return access != nil && access.Policy == s.engine.Policy() && access.Sees(head.Lane(), head.ScopeToken()) &&
+		(s.grant == nil || !s.grant.RevokedAt(s.graph.Visible()))
 }
 
 // Get returns these as they are, to allocate nothing.
@@ -30,7 +48,7 @@ var (
 	errNoRecord error = fixedError{refuse(ErrNotFound, "there is no such record; ids are case-sensitive")}
 )
 
-func (s *Store) getCarefully(id string, head *index.Head, seq uint64) (View, error) {
+func (s *Store) getCarefully(id string) (View, error) {
 	var access *policy.Access
 	if s.engine.Closed() {
 		return View{}, errClosed
@@ -41,7 +59,8 @@ func (s *Store) getCarefully(id string, head *index.Head, seq uint64) (View, err
 			return View{}, err
 		}
 	}
-	for ; ; head, seq = s.graph.Read(id) {
+	for {
+		head, seq := s.graph.Read(id)
 		if head == nil || head.Num == 0 || access != nil && !sees(access, head) {
 			return View{}, errNoRecord
 		}
@@ -51,7 +70,7 @@ func (s *Store) getCarefully(id string, head *index.Head, seq uint64) (View, err
 		case state == index.Valid && head.Content() == "":
 			// It has died since seq, and its content has left memory: read again.
 		case state == index.Valid:
-			return View{head.ID(), head.Lane(), head.Content(), head, s}, nil
+			return s.view(head), nil
 		default:
 			return View{}, s.refusal(access, head, state, seq)
 		}

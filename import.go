@@ -198,7 +198,7 @@ func (im *importer) admitAll(ctx context.Context, file *importfile.File, progres
 		return head != nil && head.Num != 0
 	}
 	done := 0
-	err := file.InOrder(exists, func(put *importfile.Put) error {
+	err := file.InOrder(exists, im.graph.Warm, func(put *importfile.Put) error {
 		if done++; done%progressEvery == 0 {
 			if progress(ImportProgress{"admitting", done, file.Len()}); ctx.Err() != nil {
 				return ctx.Err()

@@ -18,13 +18,13 @@ func (c *call) checkLaneRules(p *proposal) error {
 		}
 	}
 	if p.old != nil { // an adopted lane may have become a home lane since
-		lane.Home = p.old.Traits.Value().Home
+		lane.Home = p.old.Traits.Home
 	}
 	if lane.Home {
 		return nil
 	}
 	for _, premise := range p.premises {
-		if premise.Traits.Value().Home {
+		if premise.Traits.Home {
 			return refuse(ErrInvalid, "%q is in home lane %s, which other engines never see; cite it only from a home lane", premise.ID(), premise.Lane()).field("cites")
 		}
 	}

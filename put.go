@@ -155,7 +155,7 @@ func (c *call) earlier(p *proposal) *index.Head {
 func isUsed(head *index.Head) bool { return head.Num != 0 || head.Details().Notes != nil }
 
 func (c *call) repeats(head *index.Head, p *proposal, d *Draft) (bool, error) {
-	traits, extra := head.Traits.Value(), head.Details()
+	traits, extra := *head.Traits, head.Details()
 	if c.stateOf(head) != index.Valid || head.Content() != p.content || traits.Lane != p.lane || traits.ScopeToken != p.scopeToken ||
 		traits.Authority != p.authority || extra.Subject != p.subject || extra.ExpiresAt != p.expiresAt || !sees(c.access, head) {
 		return false, nil
@@ -197,7 +197,7 @@ func (c *call) adjust(p *proposal) error {
 		if c.adjustment(head, p.id) != nil {
 			continue
 		}
-		if c.access.Policy.Lanes[p.lane].Home && !head.Traits.Value().Home {
+		if c.access.Policy.Lanes[p.lane].Home && !head.Traits.Home {
 			return refuse(ErrInvalid, "a record in a home lane cannot adjust %q, which other engines serve; forget that instead", id).field("adjusts")
 		}
 		op := c.tx.OpOn(head, commit.Adjust)

@@ -85,19 +85,32 @@ type Correction struct {
 	Text string `json:"text"`
 }
 
-// View is a valid version as [Store.Get] returns it: the fields that most
-// reads want, with the rest a call away.
+// View is a valid version as [Store.Get] returns it: its content, with the rest
+// a call away.
 type View struct {
-	ID      string
-	Lane    string
 	Content string
 
+	// No more than four words fit in registers. With more, Get took half as long again.
 	head  *index.Head
 	store *Store
 }
 
-func (s *Store) view(head *index.Head) View {
-	return View{head.ID(), head.Lane(), head.Content(), head, s}
+func (s *Store) view(head *index.Head) View { return View{head.Content(), head, s} }
+
+// ID returns the record's id.
+func (v View) ID() string {
+	if v.head == nil {
+		return ""
+	}
+	return v.head.ID()
+}
+
+// Lane returns the record's lane.
+func (v View) Lane() string {
+	if v.head == nil {
+		return ""
+	}
+	return v.head.Lane()
 }
 
 // Ref names the version that was read. Cite it in what you derive from it.
@@ -134,7 +147,7 @@ func (s *Store) cachedAccess() *policy.Access {
 
 // record describes a version to a caller.
 func (s *Store) record(access *policy.Access, head *index.Head, state index.State, content string) Record {
-	traits, extra, authors := head.Traits.Value(), head.Details(), head.Authors()
+	traits, extra, authors := *head.Traits, head.Details(), head.Authors()
 	author := authors[len(authors)-1]
 	record := Record{
 		ID: head.ID(), Ref: s.graph.Ref(head.Num).String(), Version: int(head.Ordinal), Lane: traits.Lane,

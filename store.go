@@ -13,6 +13,7 @@ import (
 
 	"github.com/premise/premise/internal/audit"
 	"github.com/premise/premise/internal/catalog"
+	"github.com/premise/premise/internal/commit"
 	"github.com/premise/premise/internal/engine"
 	"github.com/premise/premise/internal/link"
 	"github.com/premise/premise/internal/policy"
@@ -62,7 +63,13 @@ type shared struct {
 	catalog    *catalog.Catalog
 	words      *catalog.Words
 	replicator atomic.Pointer[Replicator]
-	trail      *audit.Trail
+	// draft is where the one writer puts each version together.
+	draft struct {
+		op      commit.Op
+		version commit.Version
+		text    commit.Text
+	}
+	trail *audit.Trail
 }
 
 // Open opens the store in dir, creating it if need be, as the operator profile.

@@ -78,7 +78,7 @@ func (a auditor) expand(head *index.Head) (x Expansion, err error) {
 	var adjusters []string
 	for _, mark := range head.Notes().Marks {
 		switch {
-		case mark.Home != head.Traits.Value().Home: // against the record that had the id at home
+		case mark.Home != head.Traits.Home: // against the record that had the id at home
 		case mark.State == index.Corrected && a.access.Sees(mark.Cause.Lane, mark.Cause.Scope):
 			correction := Correction{mark.ID.Name(commit.CorrectionPrefix), mark.Text}
 			x.Corrections = append(x.Corrections, PinnedCorrection{correction, mark.Cause.Profile, timeOf(mark.Cause.Time), mark.Lifted})

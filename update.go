@@ -75,5 +75,5 @@ func (c *call) update(id string, r *Revision) error {
 // a retry of its update then brings again.
 func isSignatureOf(head *index.Head, signature *Signature) bool {
 	held := head.Lineage().Signature
-	return held != nil && bytes.Equal(held, signature.Value) && head.Traits.Value().Provenance.Key == signature.Key
+	return held != nil && bytes.Equal(held, signature.Value) && head.Traits.Provenance.Key == signature.Key
 }

@@ -40,7 +40,7 @@ func (t *trial) pebbleScan(g *graph) side {
 	open := func(readOnly bool) *pebble.DB {
 		options := &pebble.Options{DisableWAL: true, ReadOnly: readOnly, Logger: quietLogger{pebble.DefaultLogger}, MemTableSize: 64 << 20}
 		options.FormatMajorVersion = pebble.FormatValueSeparation
-		options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionFastest })
+		options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
 		return must(pebble.Open(dir, options))
 	}
 	db, written := open(false), 0

@@ -81,9 +81,9 @@ func (s shape) build() (g *index.Graph, leaves []uint32) {
 			premise := 1 + random.IntN(1+random.IntN(older)) // older records are cited more
 			cites, cited[premise] = append(cites, uint32(premise)), true
 		}
-		head := &index.Head{}
-		head.Pack(strconv.Itoa(older), "", cites)
-		g.AddRecord(head)
+		head := index.NewHead(strconv.Itoa(older))
+		head.Pack("", cites)
+		g.AddRecords(head)
 		head.Num = g.AddVersions(commit.Ref{N: uint32(older + 1)}, head.Record)
 	}
 	for _, i := range random.Perm(s.records) {

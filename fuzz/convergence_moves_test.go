@@ -72,7 +72,7 @@ func (t fleetTurn) record(wanted ...premise.State) (id, place string) {
 		}
 	}
 	if head := t.member.engine.State.Graph.Find(id); head != nil {
-		place = fleetPlace(head.Lane(), head.Traits.Value().Scope)
+		place = fleetPlace(head.Lane(), head.Traits.Scope)
 	}
 	return id, place
 }

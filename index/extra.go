@@ -144,7 +144,7 @@ func (h *Head) Authors() []commit.Authorship {
 	if authors := h.Lineage().Authors; authors != nil {
 		return authors
 	}
-	return []commit.Authorship{{Provenance: h.Traits.Value().Provenance, Time: h.Stamp}}
+	return []commit.Authorship{{Provenance: h.Traits.Provenance, Time: h.Stamp}}
 }
 
 // Properties returns the values of one facet that the record has now.

@@ -3,7 +3,6 @@ package index
 import (
 	"strings"
 	"sync/atomic"
-	"unique"
 
 	"github.com/premise/premise/internal/commit"
 )
@@ -12,34 +11,28 @@ import (
 // whatever has been noted against it. Once in the graph only its death is ever
 // set; every other change makes a new Head.
 //
-// There is one per record, so it is kept to 80 bytes and one string.
+// There is one per record, so it is kept to 84 bytes and its id. A read touches
+// only its second half and the id, which lie side by side. Make one with NewHead.
 type Head struct {
-	packed string // id, content, then four bytes for each citation
+	Stamp int64
+	prior atomic.Pointer[Head]
+	// Num is the version's number. It is 0 in the head of a record that is only
+	// known of: no version of it has entered the graph.
+	Num    uint32
+	Record uint32
+
+	packed string // content, then four bytes for each citation
 	// Since is the seq from which this is the record's head.
 	Since uint64
 	death atomic.Pointer[Death]
 	// Extra is nil for most records, and immutable.
-	Extra *Extra
-	// Traits are interned: most records share theirs with many others.
-	Traits unique.Handle[Traits]
-	layout Layout
-	// Num is the version's number. It is 0 in the head of a record that is only
-	// known of: no version of it has entered the graph.
-	Num     uint32
-	Record  uint32
+	Extra   *Extra
+	Traits  *Traits
 	Ordinal uint32
-	Stamp   int64
-	prior   atomic.Pointer[Head]
-}
-
-// Traits say where a version lives and who wrote it.
-type Traits struct {
-	Lane       string
-	ScopeToken commit.Token
-	Scope      string
-	Home       bool
-	Authority  string
-	Provenance commit.Provenance
+	layout  Layout
+	// expirySecond is Extra.Expires, rounded down, where a read need not chase it.
+	expirySecond uint32
+	id           [shortID]byte // a longer id runs on past the end; see inline.go
 }
 
 // Death is why and when a version died. A cascade shares one.
@@ -55,47 +48,47 @@ type Layout uint32
 
 const (
 	idBits      = 10
+	idMask      = 1<<idBits - 1
 	contentBits = 21
 	rewritten   = 1 << (idBits + contentBits)
 	citeSize    = 4
 )
 
-func (l Layout) idEnd() int      { return int(l % (1 << idBits)) }
-func (l Layout) contentEnd() int { return l.idEnd() + int(l>>idBits%(1<<contentBits)) }
+func (l Layout) idLen() int      { return int(l & idMask) }
+func (l Layout) contentEnd() int { return int(l >> idBits % (1 << contentBits)) }
 
-// Pack sets the id, content and citations of a head that is being built.
-func (h *Head) Pack(id, content string, cites []uint32) {
+// Pack sets the content and citations of a head that is being built.
+func (h *Head) Pack(content string, cites []uint32) {
 	var packed strings.Builder
-	packed.Grow(len(id) + len(content) + citeSize*len(cites))
-	packed.WriteString(id)
+	packed.Grow(len(content) + citeSize*len(cites))
 	packed.WriteString(content)
 	for _, cite := range cites {
 		packed.Write([]byte{byte(cite), byte(cite >> 8), byte(cite >> 16), byte(cite >> 24)})
 	}
-	h.packed, h.layout = packed.String(), Layout(len(id)|len(content)<<idBits)
+	h.packed, h.layout = packed.String(), h.layout&idMask|Layout(len(content)<<idBits)
 }
 
 // Packed returns what Pack made, for a snapshot to keep. Without content, it
 // leaves that out.
-func (h *Head) Packed(content bool) (id, rest string, layout Layout) {
+func (h *Head) Packed(content bool) (string, Layout) {
 	if content {
-		return h.ID(), h.packed[h.layout.idEnd():], h.layout
+		return h.packed, h.layout
 	}
-	return h.ID(), h.packed[h.layout.contentEnd():], h.layout & (rewritten | (1<<idBits - 1))
+	return h.packed[h.layout.contentEnd():], h.layout & (rewritten | idMask)
 }
 
-// Unpack takes the joined results of Packed, and reports whether they agree.
+// Unpack takes the results of Packed, and reports whether they fit the head.
 func (h *Head) Unpack(packed string, layout Layout) bool {
-	h.packed, h.layout = packed, layout
 	citeBytes := len(packed) - layout.contentEnd()
-	return citeBytes >= 0 && citeBytes%citeSize == 0
+	if citeBytes < 0 || citeBytes%citeSize != 0 || layout.idLen() != h.layout.idLen() {
+		return false
+	}
+	h.packed, h.layout = packed, layout
+	return true
 }
-
-// ID returns the record's id.
-func (h *Head) ID() string { return h.packed[:h.layout.idEnd()] }
 
 // Content is empty once a dead version's text has left memory.
-func (h *Head) Content() string { return h.packed[h.layout.idEnd():h.layout.contentEnd()] }
+func (h *Head) Content() string { return h.packed[:h.layout.contentEnd()] }
 
 // CiteCount returns the number of the version's premises.
 func (h *Head) CiteCount() int { return (len(h.packed) - h.layout.contentEnd()) / citeSize }
@@ -113,10 +106,10 @@ func (h *Head) Rewritten() bool { return h.layout&rewritten != 0 }
 func (h *Head) SetRewritten() { h.layout |= rewritten }
 
 // Lane returns the name of the record's lane.
-func (h *Head) Lane() string { return h.Traits.Value().Lane }
+func (h *Head) Lane() string { return h.Traits.Lane }
 
 // ScopeToken returns the token of the record's scope.
-func (h *Head) ScopeToken() commit.Token { return h.Traits.Value().ScopeToken }
+func (h *Head) ScopeToken() commit.Token { return h.Traits.ScopeToken }
 
 // Death returns the version's death, published or not, or nil.
 func (h *Head) Death() *Death { return h.death.Load() }
@@ -142,18 +135,16 @@ func (h *Head) DropPrior() {
 
 // Clone returns a copy to build the record's next head from.
 func (h *Head) Clone() *Head {
-	next := &Head{
-		packed: h.packed, layout: h.layout, Since: h.Since, Extra: h.Extra, Traits: h.Traits,
-		Num: h.Num, Record: h.Record, Ordinal: h.Ordinal, Stamp: h.Stamp,
-	}
+	next := NewHead(h.ID())
+	next.packed, next.layout, next.Since, next.Extra, next.Traits = h.packed, h.layout, h.Since, h.Extra, h.Traits
+	next.Num, next.Record, next.Ordinal, next.Stamp = h.Num, h.Record, h.Ordinal, h.Stamp
+	next.expirySecond = h.expirySecond
 	next.death.Store(h.death.Load())
 	return next
 }
 
 // DropContent frees the content of a head that is being built.
 func (h *Head) DropContent() {
-	id, cites, layout := h.Packed(false)
-	if h.packed, h.layout = id+cites, layout; cites == "" {
-		h.packed = strings.Clone(id) // or it would still point into the content
-	}
+	cites, layout := h.Packed(false)
+	h.packed, h.layout = strings.Clone(cites), layout
 }

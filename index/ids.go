@@ -4,6 +4,7 @@ import (
 	"hash/maphash"
 	"iter"
 	"math/bits"
+	"slices"
 	"sync/atomic"
 )
 
@@ -58,7 +59,7 @@ func (t *idTable) locate(id string) (*Head, *atomic.Pointer[Head]) {
 		tags := b.tags.Load()
 		for m := matches(tags, tagOf(hash)); m != 0; m &= m - 1 {
 			slot := &b.slots[bits.TrailingZeros64(m)/8]
-			if head := slot.Load(); head != nil && head.ID() == id {
+			if head := slot.Load(); head != nil && head.is(id) {
 				return head, slot
 			}
 		}
@@ -73,10 +74,21 @@ func (t *idTable) replace(old, next *Head) {
 	slot.Store(next)
 }
 
-func (t *idTable) insert(head *Head) { t.place(*t.buckets.Load(), head) }
+// insert adds heads to some buckets, which have room.
+func (t *idTable) insert(buckets []bucket, heads []*Head) {
+	var hashes [warmStride]uint64
+	for heads := range slices.Chunk(heads, warmStride) {
+		for i, head := range heads {
+			hashes[i] = maphash.String(t.seed, head.ID())
+		}
+		warmBuckets(buckets, hashes[:len(heads)])
+		for i, head := range heads {
+			t.place(buckets, head, hashes[i])
+		}
+	}
+}
 
-func (t *idTable) place(buckets []bucket, head *Head) {
-	hash := maphash.String(t.seed, head.ID())
+func (t *idTable) place(buckets []bucket, head *Head, hash uint64) {
 	for i := hash; ; i++ {
 		b := &buckets[i&uint64(len(buckets)-1)]
 		tags := b.tags.Load()
@@ -102,8 +114,13 @@ func (t *idTable) rebuild(size int, heads iter.Seq[*Head]) {
 	}
 	buckets := make([]bucket, count)
 	t.used = 0
+	stride := make([]*Head, 0, warmStride)
 	for head := range heads {
-		t.place(buckets, head)
+		if stride = append(stride, head); len(stride) == warmStride {
+			t.insert(buckets, stride)
+			stride = stride[:0]
+		}
 	}
+	t.insert(buckets, stride)
 	t.buckets.Store(&buckets)
 }

@@ -17,18 +17,23 @@ func (g *Graph) Reserve(more int) {
 	})
 }
 
-// AddRecord gives the head of a new record its number, and makes it findable.
-func (g *Graph) AddRecord(head *Head) {
-	g.Reserve(1)
-	head.Record = g.Records() + 1
-	g.heads.grow(head.Record)
-	g.reverse.sets.grow(head.Record)
-	g.heads.at(head.Record).Store(head)
-	g.records.Store(head.Record)
-	g.ids.insert(head)
+// AddRecords numbers the heads of new records, and makes them findable.
+func (g *Graph) AddRecords(heads ...*Head) {
+	g.Reserve(len(heads))
+	record := g.Records()
+	g.heads.grow(record + uint32(len(heads)))
+	g.reverse.sets.grow(record + uint32(len(heads)))
+	for _, head := range heads {
+		record++
+		head.Record = record
+		head.noteExpiry()
+		g.heads.at(record).Store(head)
+	}
+	g.records.Store(record)
+	g.ids.insert(*g.ids.buckets.Load(), heads)
 }
 
-// RemoveRecord undoes the latest AddRecord.
+// RemoveRecord undoes the adding of the latest record.
 func (g *Graph) RemoveRecord(head *Head) {
 	g.ids.replace(head, nil)
 	g.records.Store(head.Record - 1)
@@ -38,6 +43,7 @@ func (g *Graph) RemoveRecord(head *Head) {
 // Replace makes next the head of old's record from next.Since on.
 func (g *Graph) Replace(old, next *Head) {
 	next.Record = old.Record
+	next.noteExpiry()
 	next.prior.Store(old)
 	g.Swap(old, next)
 }

@@ -101,6 +101,8 @@ func (g *Graph) Num(ref commit.Ref) uint32 {
 	return 0
 }
 
+const fewRunsBytes = 1024
+
 // Refs names the versions in an ascending list.
 func (g *Graph) Refs(nums []uint32) commit.RefSet {
 	var set commit.RefSet
@@ -117,8 +119,15 @@ func (g *Graph) Refs(nums []uint32) commit.RefSet {
 		}
 		bitmaps[run.Ref.Stream].AddMany(ns)
 	}
-	for _, part := range set {
-		part.Ns.RunOptimize()
+	for i, part := range set {
+		// Checking a decoded bitmap takes time quadratic in its runs, so runs are
+		// used only where they are few.
+		if part.Ns.GetSerializedSizeInBytes() > fewRunsBytes {
+			runs := part.Ns.Clone()
+			if runs.RunOptimize(); runs.GetSerializedSizeInBytes() <= fewRunsBytes {
+				set[i].Ns = runs
+			}
+		}
 	}
 	return set
 }

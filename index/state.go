@@ -1,5 +1,10 @@
 package index
 
+import (
+	"math"
+	"time"
+)
+
 // State is a record's standing. Where several apply, the lowest counts.
 type State uint8
 
@@ -41,6 +46,19 @@ func (h *Head) State(seq uint64) State {
 // StateAt is State, with expiries that have passed by now taken into account.
 func (h *Head) StateAt(seq uint64, now int64) State {
 	return h.WithExpiry(h.State(seq), now)
+}
+
+// CanExpire reports whether anything in the closure of a head that is in the
+// graph has an expiry.
+func (h *Head) CanExpire() bool { return h.expirySecond != 0 }
+
+// NearsExpiry reports whether that expiry has passed by now, or may have.
+func (h *Head) NearsExpiry(now int64) bool { return now >= int64(h.expirySecond)*int64(time.Second) }
+
+func (h *Head) noteExpiry() {
+	if expires := h.Details().Expires; expires != 0 {
+		h.expirySecond = uint32(min(max(expires/int64(time.Second), 1), math.MaxUint32))
+	}
 }
 
 // WithExpiry corrects a logged state for the expiries that have passed by now.

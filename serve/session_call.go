@@ -35,7 +35,7 @@ func (s *session) mget(ids [][]byte) {
 	}
 	s.Out = redcon.AppendArray(s.Out, len(ids))
 	for _, view := range views {
-		if view.ID == "" {
+		if view.Content == "" {
 			s.null()
 		} else {
 			s.Out = redcon.AppendBulkString(s.Out, view.Content)

@@ -2,7 +2,6 @@ package audit
 
 import (
 	"bytes"
-	"unique"
 
 	"github.com/premise/premise/index"
 	"github.com/premise/premise/internal/commit"
@@ -161,10 +160,10 @@ func (p *Replay) restoreText(head *index.Head) error {
 	for i := range cites {
 		cites[i] = head.Cite(i)
 	}
-	head.Pack(head.ID(), text.Content, cites)
-	if traits := head.Traits.Value(); traits.Scope != text.Scope {
+	head.Pack(text.Content, cites)
+	if traits := *head.Traits; traits.Scope != text.Scope {
 		traits.Scope = text.Scope
-		head.Traits = unique.Make(traits)
+		head.Traits = index.Intern(traits)
 	}
 	if lineage := *head.Lineage(); lineage.Signature != nil || text.Signature != nil {
 		lineage.Signature = text.Signature

@@ -86,7 +86,7 @@ func (c *Catalog) catchUp() {
 		}
 		head := c.state.Graph.Head(record)
 		if lane == nil || head.Lane() != traits.Lane || head.ScopeToken() != traits.ScopeToken {
-			traits = head.Traits.Value()
+			traits = *head.Traits
 			lane, scope = c.lanes.of(traits.Lane), c.scopes.of(traits.ScopeToken)
 		}
 		c.states[head.State(state.Latest)].Add(record)

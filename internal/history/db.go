@@ -44,6 +44,9 @@ type DB struct {
 	signingKey ed25519.PrivateKey
 	bounds     atomic.Pointer[[]key] // where tables must end, during a scrub
 
+	unflushed      int // bytes written since the last Flush
+	flushingLittle atomic.Bool
+
 	mu     sync.RWMutex // held for reading while Pebble is in use
 	pebble *pebble.DB
 	idle   idleReaders
@@ -79,7 +82,8 @@ func Open(dir string, mode Mode, fs vfs.FS) (*DB, error) {
 	d.options.Experimental.SpanPolicyFunc = d.nextBound
 	d.options.Experimental.ReadSamplingMultiplier = -1
 	d.options.Experimental.DisableIngestAsFlushable = func() bool { return true }
-	d.options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionFastest })
+	// Compression saved a third of the disk, and took half the time of every compaction.
+	d.options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
 	for level := range d.options.TargetFileSizes {
 		d.options.TargetFileSizes[level] = tableSize
 	}
@@ -123,6 +127,9 @@ func (d *DB) Flush() error {
 		return err
 	}
 	defer d.DropReaders()
+	d.flushingLittle.Store(d.unflushed < smallFlush)
+	defer d.flushingLittle.Store(false)
+	d.unflushed = 0
 	flushed, err := d.pebble.AsyncFlush()
 	if err != nil {
 		return err

@@ -73,6 +73,7 @@ func (d *DB) apply(sections []section) error {
 			return err
 		}
 	}
+	d.unflushed += batch.Len()
 	return batch.Commit(pebble.NoSync)
 }
 

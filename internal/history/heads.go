@@ -2,7 +2,6 @@ package history
 
 import (
 	"bytes"
-	"unique"
 
 	"github.com/premise/premise/index"
 	"github.com/premise/premise/internal/codec"
@@ -20,16 +19,16 @@ type headEncoder struct {
 func (e *headEncoder) encode(head *index.Head, seq uint64, retired bool) []byte {
 	e.row, e.part = e.row[:0], e.part[:0]
 	w, death := &e.row, head.DeathAt(seq)
-	id, rest, layout := head.Packed(death == nil)
-	w.Count(len(id) + len(rest))
-	*w = append(append(*w, id...), rest...)
+	packed, layout := head.Packed(death == nil)
+	w.Text(head.ID())
+	w.Text(packed)
 	w.Uint32(uint32(layout))
 	w.Uint32(head.Num)
 	w.Uint32(head.Ordinal)
 	w.Uint(head.Since)
 	w.Fixed64(uint64(head.Stamp))
 
-	traits := head.Traits.Value()
+	traits := *head.Traits
 	if retired {
 		traits.Scope = ""
 	}
@@ -61,8 +60,8 @@ func writeTraits(w *codec.Writer, t index.Traits) {
 	commit.WriteProvenance(w, t.Provenance)
 }
 
-func readTraits(r *codec.Reader) unique.Handle[index.Traits] {
-	return unique.Make(index.Traits{
+func readTraits(r *codec.Reader) *index.Traits {
+	return index.Intern(index.Traits{
 		Lane: r.Text(), ScopeToken: commit.ReadToken(r), Scope: r.Text(), Home: r.Bool(),
 		Authority: r.Text(), Provenance: commit.ReadProvenance(r),
 	})
@@ -111,7 +110,7 @@ func readExtra(r *codec.Reader, since uint64) *index.Extra {
 
 // headDecoder reads heads, and shares among them what they have in common.
 type headDecoder struct {
-	traits shared[unique.Handle[index.Traits]]
+	traits shared[*index.Traits]
 	deaths shared[*index.Death]
 }
 
@@ -143,7 +142,9 @@ func (s *shared[T]) decode(outer *codec.Reader, encoded []byte, read func(*codec
 
 func (d *headDecoder) decode(row []byte) (*index.Head, error) {
 	r := codec.NewReader(row)
-	head := new(index.Head)
+	id := r.Bytes()
+	r.Require(len(id) <= commit.MaxName)
+	head := index.NewHead(id)
 	r.Require(head.Unpack(r.Text(), index.Layout(r.Uint32())))
 	head.Num, head.Ordinal, head.Since, head.Stamp = r.Uint32(), r.Uint32(), r.Uint(), int64(r.Fixed64())
 	head.Traits = d.traits.decode(&r, r.Bytes(), readTraits)

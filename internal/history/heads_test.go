@@ -3,7 +3,6 @@ package history
 import (
 	"bytes"
 	"testing"
-	"unique"
 
 	"github.com/premise/premise/index"
 	"github.com/premise/premise/internal/commit"
@@ -13,8 +12,9 @@ import (
 // sampleHeadRows returns a plain head, and a dead one with notes.
 func sampleHeadRows() (rows [][]byte) {
 	cause := &commit.Cause{Kind: commit.Correct, ID: "plan", Lane: "facts", Time: 9}
-	head := &index.Head{Num: 3, Ordinal: 2, Since: 5, Stamp: 9, Traits: unique.Make(index.Traits{Lane: "facts", Scope: "ann"})}
-	head.Pack("plan", "take the ferry", []uint32{1, 2})
+	head := index.NewHead("plan")
+	head.Num, head.Ordinal, head.Since, head.Stamp, head.Traits = 3, 2, 5, 9, index.Intern(index.Traits{Lane: "facts", Scope: "ann"})
+	head.Pack("take the ferry", []uint32{1, 2})
 	rows = append(rows, new(headEncoder).encode(head, state.Latest, false))
 
 	head.SetDeath(&index.Death{Seq: 5, Root: 3, Cause: cause})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -14,8 +15,12 @@ import (
 	"github.com/premise/premise/internal/state"
 )
 
-// shardRecords is how many heads one goroutine decodes at a time.
-const shardRecords = 16 << 10
+const (
+	// shardRecords is how many heads one goroutine decodes at a time.
+	shardRecords = 16 << 10
+	// cachedHeads stay in the cache from one pass over them to the next.
+	cachedHeads = 256
+)
 
 // Load fills an empty state from the snapshot.
 func (d *DB) Load(s *state.State) error {
@@ -36,11 +41,13 @@ func (d *DB) Load(s *state.State) error {
 			if !ok {
 				return nil // its decoder reports why
 			}
-			for _, head := range heads {
-				if !fits(s.Graph, head) {
-					return d.damaged(fmt.Errorf("record %q does not match the list of versions", head.ID()))
+			for heads := range slices.Chunk(heads, cachedHeads) {
+				for i, head := range heads {
+					if !fits(s.Graph, head, s.Graph.Records()+uint32(i)+1) {
+						return d.damaged(fmt.Errorf("record %q does not match the list of versions", head.ID()))
+					}
 				}
-				s.LoadHead(head)
+				s.LoadHeads(heads)
 			}
 		}
 		s.Loaded(applied.Progress)
@@ -62,14 +69,14 @@ func (d *DB) Load(s *state.State) error {
 	return group.Wait()
 }
 
-// fits checks the numbers in the next head, which the graph will use unchecked.
-func fits(g *index.Graph, head *index.Head) bool {
+// fits checks the numbers in a head, which the graph will use unchecked.
+func fits(g *index.Graph, head *index.Head, record uint32) bool {
 	for i := range head.CiteCount() {
 		if cite := head.Cite(i); cite == 0 || cite >= head.Num {
 			return false
 		}
 	}
-	return head.Num == 0 || head.Num <= g.Versions() && g.Owner(head.Num) == g.Records()+1
+	return head.Num == 0 || head.Num <= g.Versions() && g.Owner(head.Num) == record
 }
 
 func (r *Reader) heads(first, count uint32) ([]*index.Head, error) {

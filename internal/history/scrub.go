@@ -144,16 +144,6 @@ func (s *Scrubbing) Isolate() (done func()) {
 	return func() { s.db.bounds.Store(nil) }
 }
 
-// nextBound is Pebble's SpanPolicyFunc.
-func (d *DB) nextBound(start []byte) (policy pebble.SpanPolicy, end []byte, err error) {
-	if bounds := d.bounds.Load(); bounds != nil {
-		if i := slices.IndexFunc(*bounds, func(bound key) bool { return bytes.Compare(bound, start) > 0 }); i >= 0 {
-			end = (*bounds)[i]
-		}
-	}
-	return policy, end, nil
-}
-
 // Rewrite is the third step. It waits for readers that still see the old files.
 func (s *Scrubbing) Rewrite(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)

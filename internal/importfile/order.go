@@ -3,6 +3,7 @@ package importfile
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -59,11 +60,12 @@ type subjectKey struct{ lane, scope, subject string }
 // InOrder calls admit for each put, in file order but for those that must wait:
 // for what they cite or adjust, or for an earlier put with their subject. Every
 // put must have an id, which exists must report once it has been admitted.
-func (f *File) InOrder(exists func(id string) bool, admit func(*Put) error) error {
+// soon hears of ids shortly before they are looked up.
+func (f *File) InOrder(exists func(id string) bool, soon func(ids []string), admit func(*Put) error) error {
 	waiting := map[string][]parked{}
 	lastParked := map[subjectKey]string{}
 	var ready []parked
-	for put := range f.Puts() {
+	for put := range f.announced(soon) {
 		first := parked{put: put}
 		var subject subjectKey
 		if put.Subject != "" {
@@ -92,6 +94,27 @@ func (f *File) InOrder(exists func(id string) bool, admit func(*Put) error) erro
 		return stuck(waiting)
 	}
 	return nil
+}
+
+// announced is Puts, but tells soon of the ids in each few before it yields them.
+func (f *File) announced(soon func(ids []string)) iter.Seq[*Put] {
+	const fewIDs = 128
+	return func(yield func(*Put) bool) {
+		var puts []*Put
+		var ids []string
+		flush := func() bool {
+			soon(ids)
+			stopped := slices.ContainsFunc(puts, func(put *Put) bool { return !yield(put) })
+			puts, ids = puts[:0], ids[:0]
+			return !stopped
+		}
+		for put := range f.Puts() {
+			if puts, ids = append(puts, put), append(append(ids, put.ID), put.Cites...); len(ids) >= fewIDs && !flush() {
+				return
+			}
+		}
+		flush()
+	}
 }
 
 // stuck explains why puts still wait: the first that needs an id which no line

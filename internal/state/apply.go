@@ -3,7 +3,6 @@ package state
 import (
 	"fmt"
 	"strings"
-	"unique"
 
 	"github.com/premise/premise/index"
 	"github.com/premise/premise/internal/commit"
@@ -104,9 +103,9 @@ func (tx *Txn) facets(e *commit.Event) *Facets {
 }
 
 // intern returns the shared copy of some traits.
-func (s *State) intern(traits index.Traits) unique.Handle[index.Traits] {
-	if s.scratch.traits == (unique.Handle[index.Traits]{}) || s.scratch.traits.Value() != traits {
-		s.scratch.traits = unique.Make(traits)
+func (s *State) intern(traits index.Traits) *index.Traits {
+	if s.scratch.traits == nil || *s.scratch.traits != traits {
+		s.scratch.traits = index.Intern(traits)
 	}
 	return s.scratch.traits
 }
@@ -115,7 +114,7 @@ func (s *State) intern(traits index.Traits) unique.Handle[index.Traits] {
 // record that died of it. The event has all of it.
 const maxCauseReason = 1024
 
-// causeOf copies the strings it keeps: an id may point into a record's content.
+// causeOf copies the strings it keeps: an id may point into a head, and keep its content.
 func causeOf(e *commit.Event) *commit.Cause {
 	reason := e.Op.Reason
 	if len(reason) > maxCauseReason {
@@ -136,8 +135,8 @@ var NeverLived = &index.Death{}
 func (tx *Txn) known(e *commit.Event) *index.Head {
 	head := tx.Graph.Find(e.Op.ID)
 	if head == nil {
-		head = &index.Head{Since: e.Seq, Traits: tx.intern(index.Traits{Lane: e.Op.Lane, ScopeToken: e.Op.Scope, Home: e.Op.Home})}
-		head.Pack(e.Op.ID, "", nil)
+		head = index.NewHead(e.Op.ID)
+		head.Since, head.Traits = e.Seq, tx.intern(index.Traits{Lane: e.Op.Lane, ScopeToken: e.Op.Scope, Home: e.Op.Home})
 		head.SetDeath(NeverLived)
 		tx.install(nil, head)
 	}
@@ -148,7 +147,7 @@ func (tx *Txn) known(e *commit.Event) *index.Head {
 func (tx *Txn) install(old, head *index.Head) {
 	queued := false
 	if old == nil {
-		tx.Graph.AddRecord(head)
+		tx.Graph.AddRecords(head)
 		tx.unit.steps = append(tx.unit.steps, step{action: addedRecord, head: head})
 	} else {
 		tx.Graph.Replace(old, head)

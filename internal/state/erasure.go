@@ -75,7 +75,7 @@ func (s *State) sharesID(head *index.Head) bool {
 // dropText removes all erasable text from a head that is being built.
 func (tx *Txn) dropText(head *index.Head, notes *index.Notes) {
 	head.DropContent()
-	traits := head.Traits.Value()
+	traits := *head.Traits
 	traits.Scope = ""
 	head.Traits, head.Extra.Subject = tx.intern(traits), ""
 	if lineage := head.Extra.Lineage; lineage != nil {

@@ -5,13 +5,19 @@ import (
 	"github.com/premise/premise/internal/commit"
 )
 
-// LoadHead adds a record from a snapshot. Records come in order, and after all
+// LoadHeads adds records from a snapshot. They come in order, and after all
 // versions have been numbered.
-func (s *State) LoadHead(head *index.Head) {
+func (s *State) LoadHeads(heads []*index.Head) {
+	s.Graph.AddRecords(heads...)
+	for _, head := range heads {
+		s.loadHead(head)
+	}
+}
+
+func (s *State) loadHead(head *index.Head) {
 	if notes := head.Details().Notes; notes != nil && head.Num != 0 {
 		s.judge(head, notes)
 	}
-	s.Graph.AddRecord(head)
 	s.Census.count(head, +1)
 	if head.Extra == nil {
 		return

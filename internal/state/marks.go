@@ -91,11 +91,11 @@ func withMark(marks []index.Mark, mark index.Mark) []index.Mark {
 func (s *State) Bears(mark *index.Mark, head *index.Head) bool {
 	switch {
 	case mark.State == index.Erased:
-		return !mark.Home || head.Traits.Value().Home
+		return !mark.Home || head.Traits.Home
 	case mark.Version != commit.Ref{}:
 		return head.Num != 0 && mark.Version == s.Graph.Ref(head.Num)
 	default:
-		return mark.State != index.Valid && mark.Home == head.Traits.Value().Home && !head.Lineage().Seen.Covers(mark.ID)
+		return mark.State != index.Valid && mark.Home == head.Traits.Home && !head.Lineage().Seen.Covers(mark.ID)
 	}
 }
 

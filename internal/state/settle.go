@@ -80,7 +80,7 @@ func (tx *Txn) Settle() (err error) {
 
 // OpOn returns an operation about a record and its current version.
 func (s *State) OpOn(head *index.Head, kind commit.Kind) *commit.Op {
-	traits := head.Traits.Value()
+	traits := *head.Traits
 	op := &commit.Op{Kind: kind, ID: head.ID(), Lane: traits.Lane, Scope: traits.ScopeToken, Home: traits.Home}
 	if kind == commit.Erase && op.Home && s.sharesID(head) {
 		op.Home = false

@@ -85,6 +85,7 @@ type State struct {
 	expiries expiryQueue
 	watchers []*roaring.Bitmap
 	watching sync.Mutex // Watch is called by readers, who share the lock
+	txn      Txn
 	scratch  scratch
 }
 

@@ -2,7 +2,6 @@ package state
 
 import (
 	"slices"
-	"unique"
 
 	"github.com/premise/premise/index"
 	"github.com/premise/premise/internal/codec"
@@ -36,7 +35,7 @@ type scratch struct {
 	salts                       commit.Salts
 	cites                       []uint32
 	facets                      *Facets
-	traits                      unique.Handle[index.Traits]
+	traits                      *index.Traits
 }
 
 // placedOp says where an operation's text ends in scratch, and which filing
@@ -47,9 +46,10 @@ type placedOp struct{ textEnd, filing int }
 const commitBytes = 256 << 10
 
 // Begin starts a transaction at a time, which is raised to the last commit's.
+// It reuses the memory of the one before.
 func (s *State) Begin(now int64, actor commit.Actor) *Txn {
-	tx := &Txn{State: s, Now: max(now, s.Progress.Clock), Actor: actor}
-	tx.unit = &Unit{before: checkpoint{s.Progress, s.Census}}
+	tx := &s.txn
+	*tx = Txn{State: s, Now: max(now, s.Progress.Clock), Actor: actor, unit: newUnit(checkpoint{s.Progress, s.Census})}
 	own, _ := s.Streams.Get(s.Identity.Stream)
 	tx.call, tx.stream = commit.EventID{Stream: s.Identity.Stream, N: own.Events}, own
 	s.scratch.reset()

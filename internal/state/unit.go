@@ -33,6 +33,19 @@ type Unit struct {
 	before checkpoint
 }
 
+// newUnit has room for one put in a single allocation.
+func newUnit(before checkpoint) *Unit {
+	u := new(struct {
+		Unit
+		parts   [2][]byte // the engine adds its seal
+		commits [1]Logged
+		filings [1]Filing
+		steps   [2]step
+	})
+	u.Unit = Unit{Parts: u.parts[:0], Commits: u.commits[:0], Filings: u.filings[:0], steps: u.steps[:0], before: before}
+	return &u.Unit
+}
+
 // Logged is a commit with its place in the log.
 type Logged struct {
 	Entry  commit.Entry

@@ -27,7 +27,7 @@ func (r rank) beats(other rank) bool {
 func rankOfOp(op *commit.Op) rank { return rank{op.Home, op.Version.ContentStamp, op.Stamp, op.Ref} }
 
 func (s *State) rankOf(head *index.Head) rank {
-	return rank{head.Traits.Value().Home, head.ContentStamp(), head.Stamp, s.Graph.Ref(head.Num)}
+	return rank{head.Traits.Home, head.ContentStamp(), head.Stamp, s.Graph.Ref(head.Num)}
 }
 
 // applyVersion returns the record's head afterwards.
@@ -141,11 +141,12 @@ func (tx *Txn) build(e *commit.Event, erased bool) (*index.Head, error) {
 		}
 		shown = authors[len(authors)-1]
 	}
-	head := &index.Head{Ordinal: version.Ordinal, Stamp: op.Stamp, Traits: tx.intern(index.Traits{
+	head := index.NewHead(op.ID)
+	head.Ordinal, head.Stamp, head.Traits = version.Ordinal, op.Stamp, tx.intern(index.Traits{
 		Lane: op.Lane, ScopeToken: op.Scope, Scope: text.Scope, Home: op.Home,
 		Authority: version.Authority, Provenance: shown.Provenance,
-	})}
-	head.Pack(op.ID, text.Content, cites)
+	})
+	head.Pack(text.Content, cites)
 
 	extra := index.Extra{
 		Expires: expires, ExpiresAt: version.ExpiresAt,
@@ -196,7 +197,7 @@ func (tx *Txn) inheritNotes(head, old *index.Head, e *commit.Event) {
 // scope or subject than the winner: its claim and its scope's erasure still count.
 func withRival(rivals []index.Rival, loser, winner *index.Head) []index.Rival {
 	rival := index.Rival{Lane: loser.Lane(), Scope: loser.ScopeToken(), Claim: loser.Details().Claim, Seen: loser.Lineage().Seen}
-	if IsErased(loser) && loser.Traits.Value().Home {
+	if IsErased(loser) && loser.Traits.Home {
 		rival.Scope = commit.Token{} // it has no text left for an erasure of its scope to reach
 	}
 	same := func(other index.Rival) bool {
