@@ -13,6 +13,7 @@ package checkpoint
 import (
 	"bytes"
 	"crypto/ed25519"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"regexp"
@@ -97,8 +98,12 @@ func Open(signed []byte) (Checkpoint, error) {
 		return Checkpoint{}, errors.New("it is not a whole checkpoint")
 	}
 	verifier, err := c.verifier()
+	var opened *note.Note
 	if err == nil {
-		_, err = note.Open(signed, note.VerifierList(verifier))
+		opened, err = note.Open(signed, note.VerifierList(verifier))
+	}
+	if err == nil { // note ignores the spare bits of the last digit, so damage there would pass
+		_, err = base64.StdEncoding.Strict().DecodeString(opened.Sigs[0].Base64)
 	}
 	if err != nil {
 		return Checkpoint{}, errors.New("its signature does not match")
