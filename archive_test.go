@@ -148,3 +148,58 @@ func TestARestoredStoreArchivesApart(t *testing.T) {
 	again, _ := restored(t, newer, folder)
 	again.expect(premise.Deleted, "fact")
 }
+
+func TestOnlyTheWholeArchiveOfAClosedStoreLeavesNoGap(t *testing.T) {
+	ctx, folder := t.Context(), t.TempDir()
+	m := openMemory(t, &premise.Options{Archive: folder})
+	bundle := m.bundle(premise.ExportOptions{})
+	pay := func(m *memory, key string) (premise.Begun, error) {
+		session := must(m.SessionOpen(ctx, premise.SessionOptions{})).Session
+		return m.EffectBegin(ctx, premise.Intent{Session: session, Key: key, Target: key, Environment: "live", Payload: []byte("70")})
+	}
+	first := must(pay(m, "first"))
+	must(m.EffectFinish(ctx, first.OpID, first.Attempt, premise.Outcome{State: premise.FullyCommitted}))
+	m.reopen()
+	requireGap := func(when, archive string) {
+		t.Helper()
+		r, summary := restored(t, bundle, archive)
+		if !summary.Gap || must(pay(r, "first")).Status != premise.StatusDone {
+			t.Fatalf("%s: %+v, or the archived key is forgotten", when, summary)
+		}
+		refused(t, premise.ErrBlocked, errorOf(pay(r, "second")))
+	}
+	requireGap("while the store is open", folder)
+
+	cut := t.TempDir()
+	must(0, os.CopyFS(cut, os.DirFS(folder)))
+	must(pay(m, "second"))
+	must(0, m.Close())
+	if r, summary := restored(t, bundle, folder); summary.Gap || must(pay(r, "third")).Status != premise.StatusRun {
+		t.Errorf("from the whole archive: %+v", summary)
+	}
+	seal := must(filepath.Glob(folder + "/*/closed"))[0]
+	must(0, os.WriteFile(cut+strings.TrimPrefix(seal, folder), must(os.ReadFile(seal)), 0o600))
+	requireGap("with its last blocks lost", cut)
+
+	m.opts = &premise.Options{StopArchive: true}
+	m.reopen()
+	must(pay(m, "third"))
+	m.reopen()
+	if _, summary := restored(t, bundle, folder); !summary.Gap {
+		t.Errorf("after archiving stopped: %+v", summary)
+	}
+}
+
+func TestAGapThatWasNeverAcceptedOutlastsTheNextRestore(t *testing.T) {
+	m, folder := openMemory(t, nil), t.TempDir()
+	m.put("fact")
+	r, _ := restored(t, m.bundle(premise.ExportOptions{}), "")
+	r.opts = &premise.Options{Archive: folder}
+	r.reopen()
+	bundle := r.bundle(premise.ExportOptions{})
+	must(0, r.Close())
+	defer r.reopen()
+	if _, summary := restored(t, bundle, folder); !summary.Gap {
+		t.Errorf("%+v", summary)
+	}
+}

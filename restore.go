@@ -31,8 +31,9 @@ type RestoreSummary struct {
 	// BundleSeq and ArchiveSeq are the last events from each source.
 	BundleSeq  uint64 `json:"bundle_seq"`
 	ArchiveSeq uint64 `json:"archive_seq,omitzero"`
-	// Gap says that no archive told what happened after the bundle. Effects are
-	// then refused until an operator accepts that.
+	// Gap says that the store may have done more than was restored: no archive
+	// ends where the store was closed. New effects are then refused until an
+	// operator accepts that.
 	Gap bool `json:"gap"`
 	// Lost counts the records that are stale because their text was written after
 	// the bundle. [Store.Readmit] with their content makes them valid again.

@@ -142,7 +142,7 @@ func TestRestoreReplaysTheArchive(t *testing.T) {
 	must(peer.Scope("ann").Put(t.Context(), premise.Draft{ID: "hers", Content: "from a peer"}))
 	m.pull(peer)
 	seq := m.lastSeq()
-	m.reopen()
+	must(0, m.Close())
 
 	plain, _ := restored(t, bundle, "")
 	if !anyFileHas(plain.Dir(), secret) || anyFileHas(folder, secret) || anyFileHas(folder, "about kept") {
@@ -152,6 +152,7 @@ func TestRestoreReplaysTheArchive(t *testing.T) {
 	if summary.Gap || summary.ArchiveSeq != seq || summary.Lost != 3 || anyFileHas(r.Dir(), secret) {
 		t.Fatalf("%+v, from a store at seq %d; or the erased text is there", summary, seq)
 	}
+	m.reopen()
 	r.agreesWith(m, "kept", "on kept", "forgotten", "on forgotten", "erased", "on changed", "old", "shared", "on shared")
 	r.expect(premise.Stale, "changed", "new", "hers")
 	_, err := r.Scope("ann").Get("hers")

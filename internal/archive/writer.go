@@ -46,7 +46,10 @@ func OpenWriter(folder string, recorder Recorder, disk durable.Disk) (w *Writer,
 	if w.lock, err = dirlock.Acquire(string(w.set), 0); err != nil {
 		return nil, err
 	}
-	if err := w.resume(); err != nil {
+	if err = w.set.Unseal(disk); err == nil {
+		err = w.resume()
+	}
+	if err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
 	return w, nil

@@ -3,6 +3,7 @@ package engine
 import (
 	"bytes"
 	"context"
+	"crypto/ed25519"
 	"errors"
 	"io/fs"
 	"os"
@@ -21,7 +22,7 @@ const (
 	// archiveDelay lets commits gather, since each block is signed and synced.
 	archiveDelay = 200 * time.Millisecond
 	archiveRetry = 2 * time.Second
-	// archivePatience is how long Close waits for an archive that makes no progress.
+	// archivePatience is how long Open and Close wait for an archive that makes no progress.
 	archivePatience = 5 * time.Second
 )
 
@@ -36,6 +37,8 @@ type ArchiveStatus struct {
 type archiver struct {
 	status atomic.Pointer[ArchiveStatus]
 	writer *archive.Writer // nil until it is opened, and after a failure
+	// abandoned is set once Close has stopped waiting.
+	abandoned atomic.Bool
 }
 
 // Archive returns nil if the store has no archive.
@@ -48,6 +51,7 @@ func (e *Engine) chooseArchive() error {
 		return err
 	}
 	folder := string(bytes.TrimRight(remembered, "\r\n"))
+	e.unsealArchive(folder)
 	switch wanted := e.config.Archive; {
 	case e.config.StopArchive && err == nil:
 		return errors.Join(e.disk().Remove(e.path(ArchiveFile)), e.disk().SyncDir(e.config.Dir))
@@ -56,11 +60,32 @@ func (e *Engine) chooseArchive() error {
 			return err
 		}
 		folder = wanted
+		e.unsealArchive(folder)
 	}
 	if folder != "" {
 		e.archiver.status.Store(&ArchiveStatus{Folder: folder})
 	}
 	return nil
+}
+
+// unsealArchive stops a folder from claiming to have the whole log, before the
+// store writes more. A disk that fails or hangs does not keep the store shut:
+// the archive's writer tries again.
+func (e *Engine) unsealArchive(folder string) {
+	if folder == "" {
+		return
+	}
+	set := archive.SetOf(folder, e.Identity.Origin, e.Identity.SigningKey.Public().(ed25519.PublicKey))
+	done := make(chan error, 1)
+	go func() { done <- set.Unseal(e.disk()) }()
+	err := os.ErrDeadlineExceeded
+	select {
+	case err = <-done:
+	case <-time.After(archivePatience):
+	}
+	if err != nil {
+		e.Logger().Error("the archive may still say that it has the whole log", "folder", folder, "error", err)
+	}
 }
 
 // keepArchive runs the archiver until the store closes. A disk can hang as well
@@ -84,6 +109,7 @@ func (e *Engine) keepArchive(ctx context.Context) {
 		case <-time.After(archivePatience):
 		}
 	}
+	e.archiver.abandoned.Store(true)
 	e.Logger().Error("the archive does not answer; it will catch up after the next start", "folder", e.Archive().Folder)
 }
 
@@ -110,7 +136,19 @@ func (e *Engine) followWithArchive(ctx context.Context) {
 		case <-time.After(pause):
 		}
 	}
+	e.sealArchive()
 	e.archiver.closeWriter()
+}
+
+// sealArchive marks the archive of a closing store as whole, if it is. Once
+// Close has left the archiver behind, the store may be open again elsewhere.
+func (e *Engine) sealArchive() {
+	latest, err := e.awaitLatest()
+	if w := e.archiver.writer; err == nil && w != nil && w.Seq() == latest.seq && !e.archiver.abandoned.Load() {
+		if err := w.Seal(); err != nil {
+			e.Logger().Error("the archive could not be marked as whole, so a restore from it will report a gap", "error", err)
+		}
+	}
 }
 
 // updateArchive archives all that is visible, and records how that went.

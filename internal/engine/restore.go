@@ -33,7 +33,7 @@ type Restoration struct {
 type Restored struct {
 	// BundleSeq and ArchiveSeq are the last events from each source.
 	BundleSeq, ArchiveSeq uint64
-	// Gap says that nothing tells what happened after the bundle.
+	// Gap says that the engine may have done more than the sources tell.
 	Gap bool
 	// Lost counts the records that are stale for want of a text.
 	Lost int
@@ -116,11 +116,11 @@ func (r *restorer) run(ctx context.Context) (restored Restored, err error) {
 	}
 	restored = Restored{BundleSeq: end.Seq, Gap: true}
 	if r.from.Archive != "" {
-		reached, err := r.addArchive(ctx, &end)
+		reached, whole, err := r.addArchive(ctx, &end)
 		if err != nil {
 			return restored, err
 		}
-		if restored.Gap = !reached || len(r.unit) > 0; reached {
+		if restored.Gap = !whole; reached {
 			restored.ArchiveSeq = r.State.Progress.Seq
 		}
 	}
@@ -128,7 +128,7 @@ func (r *restorer) run(ctx context.Context) (restored Restored, err error) {
 		if err := tx.InvalidateTextless(); err != nil {
 			return err
 		}
-		restored.Lost = tx.Invalidated
+		restored.Lost, restored.Gap = tx.Invalidated, restored.Gap || tx.Ledger.HasGap() // that of an earlier restore
 		return tx.Emit(&commit.Op{Kind: commit.Restore, Payload: fmt.Appendf(nil, `{"gap":%t}`, restored.Gap)})
 	})
 	if err == nil {
@@ -140,22 +140,23 @@ func (r *restorer) run(ctx context.Context) (restored Restored, err error) {
 	return restored, err
 }
 
-// addArchive reports whether the archive reaches the end of the bundle.
-func (r *restorer) addArchive(ctx context.Context, after *checkpoint.Checkpoint) (bool, error) {
+// addArchive reports whether the archive reaches the end of the bundle, and
+// whether it is known to reach the end of the engine's log.
+func (r *restorer) addArchive(ctx context.Context, after *checkpoint.Checkpoint) (reached, whole bool, _ error) {
 	set, err := archive.Continuing(r.from.Archive, after)
 	if err != nil {
-		return false, err
+		return false, false, err
 	}
 	if last, err := set.Last(); err != nil {
-		return false, err
+		return false, false, err
 	} else if last != nil && last.End.Origin != after.Origin {
-		return false, &archive.Error{Path: string(set), Err: fmt.Errorf("it is of %s, and the bundle is of %s", last.End.Origin, after.Origin)}
+		return false, false, &archive.Error{Path: string(set), Err: fmt.Errorf("it is of %s, and the bundle is of %s", last.End.Origin, after.Origin)}
 	}
 	end, err := set.Follow(ctx, &r.from.Bundle.Chain, r.State.Progress.Clock, func(item bundle.Item) error {
 		archive.ToggleKey(&item.Entry, r.Identity.TokenKey)
 		return r.add(item)
 	})
-	return end != nil, err
+	return end != nil, end != nil && set.SealedAt(end), err
 }
 
 func (r *restorer) add(item bundle.Item) error {
