@@ -1,6 +1,7 @@
 package premise
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"maps"
@@ -13,6 +14,8 @@ import (
 
 	"github.com/premise/premise/internal/audit"
 	"github.com/premise/premise/internal/commit"
+	"github.com/premise/premise/internal/policy"
+	"github.com/premise/premise/internal/state"
 )
 
 // Event is one entry of the audit trail. But for Seq, it reads the same on
@@ -29,7 +32,7 @@ type Event struct {
 	Lane         string  `json:"lane,omitzero"`
 	ActorProfile string  `json:"actor_profile"`
 	Principal    string  `json:"principal"`
-	Source       string  `json:"source_system,omitzero"`
+	Source       string  `json:"source_system"`
 	Target       *Target `json:"target,omitzero"`
 	Details      Details `json:"details"`
 }
@@ -91,7 +94,7 @@ func (a auditor) show(e *audit.Event, into *Event) error {
 	details := &into.Details
 	switch op.Kind {
 	case commit.Put, commit.Update, commit.Undelete, commit.Readmit:
-		details.Version, details.AuthorityLevel, details.SigningKey = int(op.Version.Ordinal), op.Version.Authority, op.Version.Key
+		details.Version, details.AuthorityLevel, details.SigningKey = int(op.Version.Ordinal), authorityLevel(op.Version), op.Version.Key
 	case commit.Invalidate:
 		cause := op.Cause
 		if details.CauseID, details.CauseType = Hidden, cause.Kind.EventType(); a.access.Sees(cause.Lane, cause.Scope) {
@@ -112,6 +115,8 @@ func (a auditor) show(e *audit.Event, into *Event) error {
 	}
 	return nil
 }
+
+func authorityLevel(v *commit.Version) string { return cmp.Or(v.Authority, "unstated") }
 
 // nameAfter sets the ids and hash of an event, with one allocation for all.
 func (e *Event) nameAfter(from *audit.Event) {
@@ -148,7 +153,7 @@ func (a auditor) showTombstone(ref commit.Ref, into *Event) error {
 	}
 	details := &into.Details
 	details.ContentHash = hex.EncodeToString(writer.TextHash[:])
-	details.Version, details.AuthorityLevel = int(writer.Version.Ordinal), writer.Version.Authority
+	details.Version, details.AuthorityLevel = int(writer.Version.Ordinal), authorityLevel(writer.Version)
 	sum := sha256.Sum256([]byte("tombstone\n" + into.LogID + "\n" + details.Ref + "\n" + details.ContentHash))
 	details.TombstoneHash = hex.EncodeToString(sum[:])
 	return nil
@@ -172,6 +177,10 @@ func (a auditor) showProperty(op *commit.Op, into *Event) error {
 	return err
 }
 
+// administrative are the events whose details are what only the administer power
+// may list: the policy, keys and tokens.
+var administrative = []commit.Kind{commit.SetPolicy, commit.RegisterKey, commit.RetireKey, commit.CreateToken}
+
 // showGeneral describes an event that is not about one record.
 func (a auditor) showGeneral(e *audit.Event, into *Event) error {
 	op, details := e.Op, &into.Details
@@ -182,7 +191,7 @@ func (a auditor) showGeneral(e *audit.Event, into *Event) error {
 	if op.Kind == commit.BulkRevocation {
 		details.CauseID = a.linked(op.Link)
 	}
-	if len(op.Payload) == 0 {
+	if len(op.Payload) == 0 || slices.Contains(administrative, op.Kind) && !a.access.May(policy.Administer) {
 		return nil
 	}
 	if json.Unmarshal(op.Payload, details) != nil { // not an object, or a field of ours with another type
@@ -191,6 +200,8 @@ func (a auditor) showGeneral(e *audit.Event, into *Event) error {
 	switch {
 	case op.Kind == commit.CreateToken:
 		maps.DeleteFunc(details.Other, func(name string, _ jsontext.Value) bool { return name != "profile" })
+	case op.Kind == commit.RevokeAuthority:
+		return a.showBounds(op.Payload, details.Other)
 	case op.Kind.IsLedger():
 		// These only order what engines did at the same time.
 		delete(details.Other, "seen")
@@ -198,6 +209,20 @@ func (a auditor) showGeneral(e *audit.Event, into *Event) error {
 		return a.showCites(details.Other)
 	}
 	return nil
+}
+
+// showBounds gives a revocation's bounds as times, like those of its request.
+func (a auditor) showBounds(payload []byte, fields map[string]jsontext.Value) (err error) {
+	var revocation state.Revocation
+	if err := json.Unmarshal(payload, &revocation); err != nil {
+		return a.trail.Damaged(err)
+	}
+	for name, bound := range map[string]int64{"since": revocation.Since, "until": revocation.Until} {
+		if fields[name] != nil && err == nil {
+			fields[name], err = json.Marshal(timeOf(bound))
+		}
+	}
+	return err
 }
 
 // showCites spells out an effect's premises, as far as the caller may know them.

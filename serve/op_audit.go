@@ -43,7 +43,7 @@ var Audit = define(Operation{
 	}),
 }, func(ctx context.Context, store *premise.Store, r AuditRequest) (AuditReply, error) {
 	action, rest := strings.ToLower(r.Action), r
-	rest.Action = ""
+	rest.Action, rest.Expand = "", false // the other actions give all that they have anyway
 	switch action {
 	case "trace":
 		if r.LogID == "" {
@@ -51,13 +51,16 @@ var Audit = define(Operation{
 			return AuditReply{ID: r.ID, Count: new(len(trace.Events)), Events: trace.Events, Next: trace.Next, Expansion: trace.Expansion}, err
 		}
 	case "list":
-		if r.LogID == "" && !r.Expand {
+		if r.LogID == "" {
 			page, err := store.Events(ctx, r.EventOptions)
 			return AuditReply{Count: new(len(page.Events)), Events: page.Events, Next: page.Next}, err
 		}
 	case "inspect":
-		if rest.LogID = ""; rest == (AuditRequest{}) {
+		if rest.LogID, rest.ID = "", ""; rest == (AuditRequest{}) {
 			inspection, err := store.Inspect(ctx, r.LogID)
+			if err == nil && r.ID != "" && r.ID != inspection.Event.RecordID {
+				return AuditReply{}, invalid("sr_id", "that event is not about %.64q; leave sr_id out", r.ID)
+			}
 			return AuditReply{Event: &inspection.Event, Before: inspection.Before, After: inspection.After}, err
 		}
 	case "history":
@@ -73,8 +76,8 @@ var Audit = define(Operation{
 
 var auditFields = map[string]string{
 	"trace":   "sr_id, expand and the filters, but no log_id",
-	"list":    "the filters, but no log_id or expand",
-	"inspect": "only log_id",
+	"list":    "the filters, but no log_id",
+	"inspect": "only log_id and sr_id",
 	"history": "only sr_id, as_of, limit and cursor",
 }
 
