@@ -23,7 +23,8 @@ type Revocation struct {
 	// Reason is required, and stays in the audit for good.
 	Reason string `json:"reason"`
 	// Since and Until bound the time of writing, both included. Without Until,
-	// the authority can never write again.
+	// the authority can never write again, unless it is the operator profile or
+	// the caller's own profile or principal: then Until is the time of the call.
 	Since   time.Time `json:"since,omitzero"`
 	Until   time.Time `json:"until,omitzero"`
 	Confirm bool      `json:"confirm,omitzero"`
@@ -37,6 +38,8 @@ type RevocationChange struct {
 	// and RevokedSample has a few of their ids.
 	Revoked       int      `json:"revoked"`
 	RevokedSample []string `json:"revoked_sample,omitempty"`
+	// Until is where the revocation ends, if it does.
+	Until time.Time `json:"until,omitzero"`
 }
 
 // Revoke revokes all that an authority wrote, in the handle's scope if it has
@@ -49,9 +52,12 @@ func (s *Store) Revoke(ctx context.Context, r Revocation) (RevocationChange, err
 		if err := cmp.Or(c.require(policy.Revoke), r.check()); err != nil {
 			return err
 		}
+		if err := c.avoidLockout(&r); err != nil {
+			return err
+		}
 		revoked, err := c.revoke(&r)
 		c.collateral = append(c.collateral, revoked...)
-		result.Revoked, result.RevokedSample = len(revoked), c.sample(nil, revoked)
+		result.Revoked, result.RevokedSample, result.Until = len(revoked), c.sample(nil, revoked), r.Until
 		return err
 	})
 	if result.Change = change; err != nil {
@@ -72,6 +78,31 @@ func (r *Revocation) check() error {
 		checkName("key", r.Key), checkName("principal", r.Principal), checkName("profile", r.Profile), checkName("source", r.Source),
 		requireText("reason", r.Reason, MaxReason),
 	)
+}
+
+// avoidLockout ends a revocation now if it would otherwise stop the caller or the
+// operator from ever repairing anything, since it cannot be undone.
+func (c *call) avoidLockout(r *Revocation) error {
+	own := r.Profile == c.caller.Profile || r.Principal == c.caller.Principal
+	switch {
+	case !own && r.Profile != policy.Operator:
+		return nil
+	case !own && nanos(r.Until) > c.now:
+		return refuse(ErrDenied, "only an operator may revoke what operators have yet to write; give an until that has passed, or none").field("until")
+	case !r.Until.IsZero():
+		return nil
+	case nanos(r.Since) > c.now:
+		return refuse(ErrInvalid, "this would stop you or the operator from ever writing after since; give until as well").field("until")
+	}
+	// A version that follows another within one tick is stamped ahead of the clock.
+	until := c.now
+	for record := uint32(1); record <= c.graph.Records(); record++ {
+		if head := c.graph.Head(record); head.Stamp > until && head.Stamp-c.now < int64(time.Millisecond) {
+			until = head.Stamp
+		}
+	}
+	r.Until = timeOf(until)
+	return nil
 }
 
 // revoke logs a revocation, unless it stands already, and returns the records

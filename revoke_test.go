@@ -2,6 +2,7 @@ package premise_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/premise/premise"
 )
@@ -81,5 +82,42 @@ func TestARevocationKeepsToItsTimesAndScope(t *testing.T) {
 		{Reason: "r"}, {Key: "k", Source: "s", Reason: "r"}, {Key: "k"}, {Key: "k", Reason: "r", Since: until, Until: since},
 	} {
 		refused(t, premise.ErrInvalid, errorOf(m.Revoke(ctx, bad)))
+	}
+}
+
+func TestRevokingOneselfOrTheOperatorEndsNow(t *testing.T) {
+	for by, c := range map[string]struct {
+		caller     string
+		revocation premise.Revocation
+	}{
+		"own principal": {"operator", premise.Revocation{Principal: "ann"}},
+		"own profile":   {"operator", premise.Revocation{Profile: "operator"}},
+		"another's":     {"guard", premise.Revocation{Profile: "operator"}},
+	} {
+		t.Run(by, func(t *testing.T) {
+			clock := new(dial)
+			m := openMemory(t, &premise.Options{Clock: clock.now, Principal: "ann"})
+			ctx, r := t.Context(), c.revocation
+			m.setPolicy("[profiles.guard]\nread = ['*']\nmay = ['revoke']")
+			m.put("poison")
+			m.put("rewritten")
+			m.rewrite("rewritten", "within the same tick")
+
+			r.Reason, r.Since = "mistakes", farOff
+			refused(t, premise.ErrInvalid, errorOf(m.As(c.caller).Revoke(ctx, r)))
+			r.Since = time.Time{}
+			change := must(m.As(c.caller).Revoke(ctx, r))
+			m.expect(premise.Revoked, "poison", "rewritten")
+			logged := allEvents(t, m.Store, premise.EventOptions{EventFilter: premise.EventFilter{Type: "authority_revoked"}})[0]
+			if got := string(logged.Details.Other["until"]); change.Until.IsZero() || got != asJSON(change.Until, nil) {
+				t.Errorf("it ends at %v, and the audit says %s", change.Until, got)
+			}
+			clock.tick()
+			m.put("later")
+			must(m.Readmit(ctx, "poison", premise.ReadmitOptions{Content: new("checked")}))
+
+			lockout := premise.Revocation{Profile: "operator", Reason: "r", Until: farOff}
+			refused(t, premise.ErrDenied, errorOf(m.As("guard").Revoke(ctx, lockout)))
+		})
 	}
 }

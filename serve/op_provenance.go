@@ -64,7 +64,7 @@ type RevokeRequest = premise.Revocation
 var Revoke = define(Operation{
 	Name: "revoke",
 	Description: "Revoke every record that one key, principal, profile or source wrote; all that cites them goes stale. " +
-		"It cannot be undone, and without until that authority can never write again. Try dry_run first.",
+		"It cannot be undone, and without until that authority can never write again (for yourself or operator, until defaults to now). Try dry_run first.",
 	Writes: true, Invalidates: true, Batchable: true, Privileged: true,
 	fields: map[string]string{
 		"key":       "Revoke what this key signed.",

@@ -19,7 +19,8 @@ func revokeCommand(a *app) *cobra.Command {
 		Use:   "revoke {key|principal|profile|source} NAME --reason WHY",
 		Short: "Revoke all that one key, principal, profile or source wrote",
 		Long: "Revoke every record that one authority wrote; all that rests on them goes stale. It cannot be\n" +
-			"undone, and without --until that authority can never write again. Try --dry-run first.",
+			"undone, and without --until that authority can never write again. For your own principal or\n" +
+			"profile, and for operator, --until defaults to now. Try --dry-run first.",
 		Example:           "  premise revoke source web-scraper --since 2027-03-01 --reason poisoned --dry-run",
 		Args:              cobra.ExactArgs(2),
 		ValidArgsFunction: firstArgument(oneOf(slices.Sorted(maps.Keys(authorities))...)),
@@ -33,6 +34,9 @@ func revokeCommand(a *app) *cobra.Command {
 				a.showChange("Revoked "+args[0], args[1])(reply.Change)
 				if reply.Revoked > 0 {
 					a.say("%s %s: %s.", choose(reply.DryRun, "It would revoke", "That revoked"), plural(reply.Revoked, "record"), some(reply.RevokedSample, reply.Revoked))
+				}
+				if request.Until.IsZero() && !reply.Until.IsZero() {
+					a.say("Later writes are allowed, since that authority is you or the operator.")
 				}
 			})
 		},
