@@ -147,7 +147,7 @@ func (c *call) derivedToErase(targets []*index.Head, cascade *bool) (derived []*
 		return err
 	})
 	if err == nil && cascade == nil && len(derived) > 0 {
-		refusal := refuse(ErrInvalid, "%d records were derived from this and may quote it; say cascade true to erase them too, or false to keep their text", len(derived))
+		refusal := refuse(ErrInvalid, "what was derived from this (%d in all) may quote it; say cascade true to erase that too, or false to keep its text", len(derived))
 		refusal.Count, refusal.Sample = len(derived), c.sample(nil, derived)
 		return nil, refusal.field("cascade")
 	}
