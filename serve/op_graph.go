@@ -33,3 +33,19 @@ var Impact = define(Operation{
 }, func(ctx context.Context, store *premise.Store, r ImpactRequest) (premise.Impact, error) {
 	return store.Impact(ctx, r.ID, r.ImpactOptions)
 })
+
+// NearbyRequest is the request of [Nearby].
+type NearbyRequest struct {
+	ID string `json:"id"`
+	premise.NearbyOptions
+}
+
+// Nearby gives what it takes to draw a record in its graph.
+var Nearby = define(Operation{
+	Name: "nearby",
+	Description: "Describe a record in any state, with a small part of the graph around it: a few premises and dependents, " +
+		"two steps each way, and the path to its root cause. It is for people to look at; to rely on a record, use get.",
+	fields: map[string]string{"cursor": "The next of the previous reply, for other direct dependents."},
+}, func(ctx context.Context, store *premise.Store, r NearbyRequest) (premise.Neighbourhood, error) {
+	return store.Nearby(ctx, r.ID, r.NearbyOptions)
+})

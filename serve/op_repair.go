@@ -70,3 +70,16 @@ func readmit(ctx context.Context, store *premise.Store, r ReadmitRequest) (Readm
 	done, err := store.ReadmitOp(ctx, r.OpID, premise.ReadmitOpOptions{DryRun: r.DryRun})
 	return ReadmitReply{premise.Change{OpID: done.OpID, DryRun: r.DryRun}, &done.Readmitted, &done.Remaining}, err
 }
+
+// StaleCausesRequest is the request of [StaleCauses].
+type StaleCausesRequest = premise.CauseOptions
+
+// StaleCauses is the repair queue.
+var StaleCauses = define(Operation{
+	Name: "stale_causes",
+	Description: "Count the stale records by the change that made them stale, the largest group first. " +
+		"Give a cause's op_id to list for its records, or to readmit for those whose premises are back.",
+	fields: map[string]string{"op_id": "Only this change."},
+}, func(ctx context.Context, store *premise.Store, r StaleCausesRequest) (premise.CausePage, error) {
+	return store.StaleCauses(ctx, r)
+})

@@ -16,7 +16,7 @@ import (
 )
 
 // Handler serves store to the holders of its tokens, each with that token's
-// profile and scope.
+// profile and scope. Only the files of the console, which hold no data, need none.
 func Handler(store *premise.Store) http.Handler {
 	authenticated := func(handle func(http.ResponseWriter, *http.Request, *premise.Store) error) route {
 		return func(w http.ResponseWriter, r *http.Request) error {
@@ -39,6 +39,7 @@ func Handler(store *premise.Store) http.Handler {
 	mux.Handle("GET /api/v1/feed", authenticated(serveFeed))
 	mux.Handle("GET /api/v1/openapi.json", authenticated(serveOpenAPI))
 	mux.Handle("GET /metrics", authenticated(serveMetrics))
+	addPages(mux)
 	return protect(mux)
 }
 
