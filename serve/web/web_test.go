@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -125,6 +126,23 @@ func TestMetrics(t *testing.T) {
 		"premise_cascade_size_records_sum 2", "premise_fsync_duration_seconds_count 5", "premise_effects_unresolved 0", "premise_writable 1",
 	} {
 		c.expect(200, "\n"+line+"\n", "GET /metrics", "")
+	}
+}
+
+// laggingMesh has one peer that is behind, and one that has never been heard from.
+type laggingMesh struct{ premise.Replicator }
+
+func (laggingMesh) Status(context.Context) (premise.MeshStatus, error) {
+	return premise.MeshStatus{Peers: []premise.Peer{{Engine: "b", Lag: new(uint64(7)), Ahead: new(uint64(0))}, {Engine: "c"}}}, nil
+}
+
+func TestAPeersLagIsReportedOnlyIfKnown(t *testing.T) {
+	store, c := served(t)
+	if err := store.SetReplicator(t.Context(), laggingMesh{}); err != nil {
+		t.Fatal(err)
+	}
+	if metrics := c.expect(200, `premise_peer_lag_events{peer="b"} 7`, "GET /metrics", ""); strings.Contains(metrics, `peer="c"`) {
+		t.Error(metrics)
 	}
 }
 
