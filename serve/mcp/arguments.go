@@ -22,7 +22,13 @@ func parseArguments(data []byte) (arguments, error) {
 	if err := serve.CheckSize(data); err != nil {
 		return nil, err
 	}
-	return args, wire.Unmarshal(data, &args)
+	err := wire.Unmarshal(data, &args)
+	for _, name := range []string{"expires_at", "as_of"} { // other strings take "" as absent by themselves
+		if string(args[name]) == `""` {
+			delete(args, name)
+		}
+	}
+	return args, err
 }
 
 // has takes null and "" as absent: models send both for fields that they mean to leave out.

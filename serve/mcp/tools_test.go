@@ -38,6 +38,12 @@ func TestToolsAreDescribedForAModel(t *testing.T) {
 	}
 }
 
+func TestAnEmptyTimeIsLeftOut(t *testing.T) {
+	a := connect(t, open(t))
+	a.call("put", `{"id":"a","content":"A","lane":"","expires_at":""}`).has("record.expires_at", "")
+	a.call("get", `{"id":"a","subject":"","as_of":""}`).has("record.content", "A")
+}
+
 func TestAMistakenForgetIsRepaired(t *testing.T) {
 	a := connect(t, open(t))
 	a.call("put", `{"id":"endpoint","content":"The API is at api.example.com","subject":"api","properties":["team:ops"],"expires_at":"2999-01-01"}`).
