@@ -26,6 +26,7 @@ type batch struct {
 	// lasting is the last version from before the batch.
 	lasting uint32
 	count   int
+	bytes   int
 	err     error // the first failure, or that the batch is over
 }
 
@@ -85,6 +86,10 @@ func (b *batch) run(s *Store, g guard, plan func(*call) error) (Change, error) {
 	change, err := c.run(plan)
 	if err != nil {
 		return Change{}, b.withoutOwnRef(AsError(err))
+	}
+	// A short request can name a large record thousands of times.
+	if b.bytes += change.Record.size(); b.bytes > MaxBatchBytes {
+		return Change{}, refuse(ErrTooLarge, "the records of this batch come to more than %d MiB; split it", MaxBatchBytes>>20)
 	}
 	b.whole.confirmed = b.whole.confirmed || g.confirm
 	b.whole.collateral = append(b.whole.collateral, c.collateral...)

@@ -20,6 +20,7 @@ const (
 	MaxLanes      = 1000
 	MaxBatch      = 10_000 // operations in a batch, ids in a check, items in a page
 	MaxRequest    = 16 << 20
+	MaxBatchBytes = 256 << 20 // of the records that a batch writes or returns
 )
 
 const (

@@ -2,6 +2,7 @@ package premise
 
 import (
 	"bytes"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -48,6 +49,21 @@ type Record struct {
 	Authority   string     `json:"authority,omitzero"`
 	Provenance  Provenance `json:"provenance"`
 	Signature   *Signature `json:"signature,omitzero"`
+}
+
+// size adds up the parts of a record, which may be nil, that can be large.
+func (r *Record) size() int {
+	if r == nil {
+		return 0
+	}
+	size := len(r.Content)
+	for _, cite := range r.Cites {
+		size += len(cite.ID) + len(cite.Ref)
+	}
+	for _, name := range slices.Concat(r.Groups, r.Connections, []string(r.Properties)) {
+		size += len(name)
+	}
+	return size
 }
 
 // Citation names a premise. Both fields are [Hidden] if the caller cannot read it.

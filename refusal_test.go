@@ -99,3 +99,21 @@ func TestAFailedBatchOffersNoRefThatItWrote(t *testing.T) {
 		}
 	}
 }
+
+func TestABatchCannotMultiplyALargeRecord(t *testing.T) {
+	m, ctx := openMemory(t, nil), t.Context()
+	draft := premise.Draft{ID: "large", Content: strings.Repeat("x", premise.MaxContent)}
+	must(m.Put(ctx, draft))
+	done := 0
+	_, err := m.Batch(ctx, premise.BatchOptions{}, func(tx *premise.Store) error {
+		for ; done < premise.MaxBatch; done++ {
+			if _, err := tx.Update(ctx, draft.ID, premise.Revision{}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if refused(t, premise.ErrTooLarge, err); done != premise.MaxBatchBytes/premise.MaxContent {
+		t.Errorf("it stopped after %d operations", done)
+	}
+}
