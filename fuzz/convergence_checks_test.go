@@ -97,6 +97,9 @@ func (f *fleet) askRecords(m *fleetMember, answers map[string]any) {
 	}
 	tokens := m.engine.State.Tokens
 	f.require(m.engine.Read(f.Context(), func(int64) error {
+		if wanted := m.engine.State.Textless(1); wanted != nil {
+			f.Errorf("%s still asks for the text of %v", m.name, wanted)
+		}
 		for _, lane := range fleetLanes {
 			for _, scope := range fleetScopes {
 				for _, subject := range fleetSubjects {

@@ -110,22 +110,22 @@ type Span struct {
 	End   uint64
 }
 
-// Textless lists events, up to a limit, whose text is yet to come.
+// Textless lists events, up to a limit, whose text is yet to come. Versions come
+// first, since they cannot be read without.
 func (s *State) Textless(limit int) (spans []Span) {
+	if s.Census.Waiting > 0 {
+		for ref, stray := range s.Strays.All() {
+			if w := waitingFor(s.Graph.Head(stray.Record), ref); w != nil && w.Withheld {
+				if spans = append(spans, Span{w.Header.ID, w.Header.ID.N + w.Header.Events}); len(spans) == limit {
+					return spans
+				}
+			}
+		}
+	}
 	for _, lacks := range s.lacks.All() {
 		for _, l := range lacks {
 			if spans = append(spans, Span{l.Event, l.Event.N + 1}); len(spans) == limit {
 				return spans
-			}
-		}
-	}
-	if s.Census.Waiting == 0 {
-		return spans
-	}
-	for ref, stray := range s.Strays.All() {
-		if w := waitingFor(s.Graph.Head(stray.Record), ref); w != nil && w.Withheld {
-			if spans = append(spans, Span{w.Header.ID, w.Header.ID.N + w.Header.Events}); len(spans) == limit {
-				break
 			}
 		}
 	}
