@@ -24,7 +24,7 @@ func (s *Store) Get(id string) (View, error) {
 	default:
 		return s.view(head), nil
 	}
-	return s.getCarefully(id)
+	return s.getCarefully(id, head, seq)
 }
 
 // resolves reports whether the resolver finds a head valid, in a store
@@ -48,7 +48,7 @@ var (
 	errNoRecord error = fixedError{refuse(ErrNotFound, "there is no such record; ids are case-sensitive")}
 )
 
-func (s *Store) getCarefully(id string) (View, error) {
+func (s *Store) getCarefully(id string, head *index.Head, seq uint64) (View, error) {
 	var access *policy.Access
 	if s.engine.Closed() {
 		return View{}, errClosed
@@ -59,8 +59,10 @@ func (s *Store) getCarefully(id string) (View, error) {
 			return View{}, err
 		}
 	}
-	for {
-		head, seq := s.graph.Read(id)
+	for ; ; head, seq = s.graph.Read(id) {
+		if head != nil && head.Since > seq {
+			continue
+		}
 		if head == nil || head.Num == 0 || access != nil && !sees(access, head) {
 			return View{}, errNoRecord
 		}
