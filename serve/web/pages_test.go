@@ -21,7 +21,10 @@ func TestConsoleInChromium(t *testing.T) {
 	for _, story := range []struct {
 		name string
 		run  func(tab, *premise.Store)
-	}{{"repair", repairAProcedure}, {"markup", markupStaysText}, {"effects", resolveAnEffect}, {"hub", undoABulkRevocation}, {"token", signInWithAToken}} {
+	}{
+		{"repair", repairAProcedure}, {"expired", renewAnExpiredRecord}, {"markup", markupStaysText},
+		{"effects", resolveAnEffect}, {"hub", undoABulkRevocation}, {"token", signInWithAToken},
+	} {
 		t.Run(story.name, func(t *testing.T) {
 			store := newStore(t)
 			must(store.Import(t.Context(), bytes.NewReader(must(os.ReadFile("../../examples/memory.jsonl"))), premise.ImportOptions{}))
@@ -91,6 +94,20 @@ func repairAProcedure(p tab, store *premise.Store) {
 	p.press("dialog button", "Readmit 1 record")
 	p.await("h1", "Nothing to repair")
 	must(store.Get("hotfix"))
+}
+
+func renewAnExpiredRecord(p tab, store *premise.Store) {
+	const content = "Line one\r\nLine two" // which a text area would change
+	must(store.Put(p.Context(), premise.Draft{ID: "waiver", Content: content, Cites: []string{"freeze"}, ExpiresAt: time.Now().Add(2 * time.Second)}))
+	p.open("waiver")
+	p.await("h1 .badge", "expired")
+	p.press("button", "Re-derive")
+	p.eval(p.await("dialog input[name=expires]", "") + `.value = "2200-06-15T12:00"`)
+	p.press("dialog button", "Readmit")
+	p.await("h1 .badge", "valid")
+	if renewed := must(store.Get("waiver")).Record(); renewed.Content != content || len(renewed.Cites) != 1 || renewed.ExpiresAt.Year() != 2200 {
+		p.Errorf("renewed as %+v", renewed)
+	}
 }
 
 func markupStaysText(p tab, store *premise.Store) {

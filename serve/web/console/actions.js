@@ -14,7 +14,7 @@ export async function forget(id) {
     async submit(form, element) {
       const change = await call("forget", { id, reason: form.get("reason"), confirm: form.has("confirm") }).catch((error) => {
         if (error.code !== "bulk_revocation") throw error;
-        consent.lastChild.textContent = `Yes, take ${plural(error.count, "record")} away from the agents that use them`;
+        consent.lastChild.textContent = `Yes, take ${plural(error.count, "record")} out of service`;
         element.querySelector(".actions").before(consent);
         consent.firstChild.focus();
         throw new Error("This is a bulk revocation, so nothing has changed yet.");
