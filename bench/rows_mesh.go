@@ -170,8 +170,9 @@ func meshGet(t *trial) {
 }
 
 func meshPut(t *trial) {
-	const rounds = 15
-	n, g, c := t.scaled(200, 30), t.graph(), t.newCluster()
+	const rounds = 7
+	// A round must span several frames, or their cost would fall outside it.
+	n, g, c := t.scaled(2000, 200), t.graph(), t.newCluster()
 	joined, peer := c.pair()
 	arrivals := g.arrivals(rounds * n)
 	putter := func(name string, s *store) side {

@@ -72,23 +72,18 @@ func (p *process) kill() {
 
 // cluster is three servers, as examples/nats configures them.
 type cluster struct {
-	t         *testing.T
-	dir       string
-	addresses []string
-	servers   map[string]*process
-	admin     jetstream.JetStream
+	t                         *testing.T
+	dir                       string
+	ports, addresses, engines []string
+	servers                   map[string]*process
+	admin                     jetstream.JetStream
 }
 
 func startCluster(t *testing.T, engines []string) *cluster {
-	c := &cluster{t: t, dir: t.TempDir(), servers: map[string]*process{}}
-	ports := freePorts(6)
-	configure := exec.Command("sh", append([]string{"../examples/nats/configure.sh", c.dir}, engines...)...)
-	configure.Env = append(os.Environ(), "PORTS="+strings.Join(ports, " "))
-	if output, err := configure.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
+	c := &cluster{t: t, dir: t.TempDir(), ports: freePorts(6), servers: map[string]*process{}}
+	c.configure(engines)
 	for i, name := range []string{"n1", "n2", "n3"} {
-		c.addresses = append(c.addresses, "127.0.0.1:"+ports[i])
+		c.addresses = append(c.addresses, "127.0.0.1:"+c.ports[i])
 		c.servers[name] = newProcess(t, name, func() *exec.Cmd {
 			cmd := exec.Command(must(os.Executable()))
 			cmd.Env = append(os.Environ(), brokerVariable+"="+filepath.Join(c.dir, name+".conf"))
@@ -102,6 +97,15 @@ func startCluster(t *testing.T, engines []string) *cluster {
 		return err
 	})
 	return c
+}
+
+func (c *cluster) configure(engines []string) {
+	script := exec.Command("sh", append([]string{"../examples/nats/configure.sh", c.dir}, engines...)...)
+	script.Env = append(os.Environ(), "PORTS="+strings.Join(c.ports, " "))
+	if output, err := script.CombinedOutput(); err != nil {
+		c.t.Fatalf("%v: %s", err, output)
+	}
+	c.engines = engines
 }
 
 // freePorts are below those that the system hands out, so none is taken while

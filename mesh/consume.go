@@ -69,7 +69,7 @@ func (c *consumer) run(ctx context.Context) error {
 					batch = append(batch, <-deliveries)
 				}
 			}
-			settled, err := c.take(ctx, streams, batch)
+			settled, err := c.take(ctx, batch)
 			if err != nil {
 				c.read = at
 				return err
@@ -92,8 +92,8 @@ func (c *consumer) run(ctx context.Context) error {
 
 // take applies all it can of some deliveries, and reports whether it holds
 // nothing back that a restart would need to read again.
-func (c *consumer) take(ctx context.Context, streams *streams, batch []delivery) (settled bool, err error) {
-	arrivals, err := c.arrivals(ctx, streams, batch)
+func (c *consumer) take(ctx context.Context, batch []delivery) (settled bool, err error) {
+	arrivals, err := c.arrivals(ctx, batch)
 	if err != nil {
 		return false, err
 	}
@@ -124,7 +124,7 @@ func (c *consumer) caughtUp() bool {
 }
 
 // arrivals opens the deliveries, drops what is bad or known, and fetches texts.
-func (c *consumer) arrivals(ctx context.Context, streams *streams, batch []delivery) ([]*arrival, error) {
+func (c *consumer) arrivals(ctx context.Context, batch []delivery) ([]*arrival, error) {
 	var arrivals []*arrival
 	fetching, ctx := errgroup.WithContext(ctx)
 	fetching.SetLimit(textFetchers)
@@ -143,7 +143,7 @@ func (c *consumer) arrivals(ctx context.Context, streams *streams, batch []deliv
 		a := &arrival{Frame: frame, time: time.Now()}
 		if arrivals = append(arrivals, a); frame.HasTexts {
 			fetching.Go(func() error {
-				err := c.fetchTexts(ctx, streams, frame)
+				err := c.fetchTexts(ctx, frame)
 				if a.textless = errors.Is(err, errNoTexts); a.textless {
 					c.problems.report("message %d from %s: %v; asking for them again", d.seq, frame.Origin, err)
 					return nil

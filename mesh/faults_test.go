@@ -201,9 +201,11 @@ func (r *trial) joinFromBundle(t *testing.T) {
 	must(store.Import(t.Context(), r.a.export(), premise.ImportOptions{}))
 	check(store.Close())
 	r.awaitWrites(t, r.nodes...)
+	r.addUser(r.spare)
 	r.spare.start()
 	r.nodes = append(r.nodes, r.spare)
 	r.spare.awaitConnected(true)
+	r.awaitWrites(t, r.a)
 }
 
 func (r *trial) overstep(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -81,4 +82,30 @@ func fetchBatch(ctx context.Context, consumer jetstream.Consumer, delivered *uin
 			return err
 		}
 	}
+}
+
+// lastText returns the latest message on a subject of the text stream. The
+// client has this call too, but all the text of a catch-up passes through it,
+// and its JSON decoder is several times slower.
+func (b *broker) lastText(ctx context.Context, subject string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	request, err := json.Marshal(map[string]string{"last_by_subj": subject})
+	if err != nil {
+		return nil, err
+	}
+	response, err := b.conn.RequestWithContext(ctx, jetstream.DefaultAPIPrefix+"STREAM.MSG.GET."+textStream, request)
+	if err != nil {
+		return nil, err
+	}
+	var reply struct {
+		Error   *jetstream.APIError `json:"error"`
+		Message struct {
+			Data []byte `json:"data"`
+		} `json:"message"`
+	}
+	if err = json.Unmarshal(response.Data, &reply); err == nil && reply.Error != nil {
+		err = reply.Error
+	}
+	return reply.Message.Data, err
 }

@@ -10,9 +10,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go"
 
 	"github.com/premise/premise"
 	"github.com/premise/premise/internal/socket"
@@ -54,7 +56,7 @@ func (n *node) awaitConnected(want bool) {
 	})
 }
 
-// fleet is engines on a cluster. The spare has a user there, but is not started.
+// fleet is engines on a cluster. The spare has no user there yet, and is not started.
 type fleet struct {
 	*cluster
 	nodes []*node
@@ -75,7 +77,7 @@ func startFleet(t *testing.T) *fleet {
 		nodes, names = append(nodes, n), append(names, n.name)
 		check(store.Close())
 	}
-	f := &fleet{cluster: startCluster(t, names), nodes: nodes[:3:3], spare: nodes[3]}
+	f := &fleet{cluster: startCluster(t, names[:3]), nodes: nodes[:3:3], spare: nodes[3]}
 	for _, n := range nodes {
 		n.cable = newCable(t, f.addresses...)
 		n.process = newProcess(t, n.name, func() *exec.Cmd {
@@ -91,6 +93,21 @@ func startFleet(t *testing.T) *fleet {
 		n.awaitConnected(true)
 	}
 	return f
+}
+
+// addUser lets another engine in while the servers run.
+func (f *fleet) addUser(n *node) {
+	f.configure(append(f.engines, n.name))
+	for _, server := range f.servers {
+		check(server.running.Process.Signal(syscall.SIGHUP))
+	}
+	for _, address := range f.addresses {
+		eventually(f.t, address+" knows the new user", func() error {
+			conn, err := nats.Connect(address, nats.UserInfo(n.name, f.password(n.name)))
+			conn.Close()
+			return err
+		})
+	}
 }
 
 // picture is what all engines must agree on, by event, record or effect.

@@ -13,9 +13,10 @@ import (
 
 const (
 	// linger lets writes that kill nothing gather into one frame. Each frame
-	// costs the broker and every peer an fsync.
-	linger     = 25 * time.Millisecond
-	frameBytes = 512 << 10
+	// costs the broker and every peer several fsyncs, so under a steady flow of
+	// writes they are further apart.
+	linger, frameSpacing = 5 * time.Millisecond, 100 * time.Millisecond
+	frameBytes           = 512 << 10
 	// republishPause keeps several peers, or several beats, from having the same
 	// events published over and over. It doubles while that does not help.
 	republishPause, longestPause = 3 * time.Second, time.Minute
@@ -28,6 +29,7 @@ var errRecreated = errors.New("the broker's streams were made again")
 type publisher struct {
 	*Mesh
 	wake chan struct{}
+	sent time.Time
 
 	mu     sync.Mutex
 	wanted map[commit.EventID]republication
@@ -98,7 +100,7 @@ func (p *publisher) idle(ctx context.Context, published uint64) error {
 				return p.engine.Await(ctx, death-1)
 			}
 			if changed = nil; lingered == nil {
-				lingered = time.After(linger)
+				lingered = time.After(max(linger, frameSpacing-time.Since(p.sent)))
 			}
 		}
 		select {
@@ -152,6 +154,9 @@ func (p *publisher) send(ctx context.Context, commits []engine.Outgoing) error {
 		for _, data := range p.keys.Seal(subject, frame.Encode(p.engine.Identity.SigningKey)) {
 			log = append(log, message{subject, data})
 		}
+	}
+	if len(log) > 0 {
+		p.sent = time.Now()
 	}
 	if _, err := p.broker.publish(ctx, texts); err != nil {
 		return err

@@ -44,17 +44,17 @@ func (m *Mesh) textMessages(frame *meshwire.Frame) []message {
 var errNoTexts = errors.New("its texts are missing or damaged")
 
 // fetchTexts gives a frame its texts.
-func (m *Mesh) fetchTexts(ctx context.Context, streams *streams, frame *meshwire.Frame) error {
+func (m *Mesh) fetchTexts(ctx context.Context, frame *meshwire.Frame) error {
 	subject := textSubject(frame.Origin, frame.Range())
 	var joiner meshwire.Joiner
 	for i, count := 0, 1; i < count; i++ {
-		stored, err := streams.text.GetLastMsgForSubject(ctx, subject+strconv.Itoa(i))
-		if errors.Is(err, jetstream.ErrMsgNotFound) {
+		data, err := m.broker.lastText(ctx, subject+strconv.Itoa(i))
+		if hasCode(err, jetstream.JSErrCodeMessageNotFound) {
 			break
 		} else if err != nil {
 			return err
 		}
-		part, err := m.keys.Open(subject, stored.Data)
+		part, err := m.keys.Open(subject, data)
 		if err != nil {
 			break
 		}
