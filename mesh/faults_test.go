@@ -97,9 +97,11 @@ func (r *trial) cutOffAndDelete(t *testing.T) {
 	}{{r.a, "PREMISE_LOG", "premise.log." + r.a.name}, {r.b, "PREMISE_TEXT", "premise.text." + r.b.name + ".>"}} {
 		r.awaitWrites(t, r.nodes...)
 		must(ask(lost.origin, serve.Put, premise.Draft{ID: lost.stream, Content: "published after the cut"}))
-		must(ask(lost.origin, serve.Forget, forgetting(lost.stream, r.a.name, r.b.name)))
+		awaitOthers := func() { must(ask(lost.origin, serve.Forget, forgetting(lost.stream, r.a.name, r.b.name))) }
+		awaitOthers()
 		stream := r.stream(lost.stream)
 		last := must(stream.GetLastMsgForSubject(t.Context(), lost.subject))
+		awaitOthers() // or they would have it repaired before the third is back
 		check(stream.DeleteMsg(t.Context(), last.Sequence))
 	}
 	if _, err := r.try(r.c, -1); !errors.Is(err, premise.ErrUnavailable) {
