@@ -96,6 +96,8 @@ func (l *Listener) Serve(ctx context.Context, handler http.Handler) error {
 	grace, stop := context.WithTimeout(requests, shutdownGrace)
 	defer stop()
 	_ = server.Shutdown(grace) // Close cuts off whatever outlasts the grace
-	<-failed
+	if err := <-failed; !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
 	return nil
 }

@@ -85,7 +85,7 @@ func TestImportAndExport(t *testing.T) {
 
 // follow returns a function that checks the feed's next line of data.
 func (c caller) follow(query string, headers ...string) (next func(part string)) {
-	response := c.send("GET /api/v1/feed"+query, nil, headers...) //nolint:bodyclose // at cleanup
+	response := c.send("GET /api/v1/feed"+query, nil, headers...)
 	c.t.Cleanup(func() { response.Body.Close() })
 	lines := bufio.NewScanner(response.Body)
 	return func(part string) {
