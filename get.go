@@ -38,7 +38,7 @@ func (s *Store) resolves(head *index.Head, seq uint64) bool {
 // and shows it a head.
 func (s *Store) plainlySees(head *index.Head) bool {
 	access := s.cached.Load()
-	return access != nil && access.Policy == s.engine.Policy() && access.Sees(head.Lane(), head.ScopeToken()) &&
+	return access != nil && access.Policy == s.engine.Policy() && access.SeesIn(head.Lane(), &head.Traits.ScopeToken) &&
 		(s.grant == nil || !s.grant.RevokedAt(s.graph.Visible()))
 }
 

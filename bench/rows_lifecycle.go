@@ -1,10 +1,12 @@
 package main
 
 import (
+	"os"
 	"runtime"
 	"slices"
 
 	"github.com/premise/premise"
+	"github.com/premise/premise/internal/importfile"
 )
 
 func init() {
@@ -23,9 +25,31 @@ func importAll(t *trial) {
 	s, db, n := t.store(), t.sqlite(), float64(len(t.graph().records))
 	t.sameContent(ours, s.content)
 	t.sameContent("SQLite", db.content)
-	f := asRates(figure{name: ours, cost: s.imported / n}, figure{name: "SQLite", cost: db.loaded / n}, figure{cost: s.filed / n})
+	f := asRates(figure{name: ours, cost: s.imported / n}, figure{name: "SQLite", cost: (t.readForSQLite() + db.loaded) / n},
+		figure{cost: s.filed / n}, figure{name: "SQLite, given parsed rows", cost: db.loaded / n})
 	t.faster(f[0], f[1], 3)
+	t.faster(f[0], f[3], noTarget)
 	t.notef("Counting the wait for the history to catch up: %s.", f[2])
+}
+
+// readForSQLite times what SQLite's load leaves out: reading the same file, with
+// Premise's own parser, and turning the cited ids into row numbers.
+func (t *trial) readForSQLite() float64 {
+	g := t.graph()
+	file := must(os.Open(t.linesFile(g, g.records)))
+	defer os.Remove(file.Name())
+	defer file.Close()
+	return timed(func() {
+		lines := must(importfile.Read(file, importfile.Options{}))
+		rows := make(map[string]int, lines.Len())
+		for put := range lines.Puts() {
+			for _, id := range put.Cites {
+				sink += rows[id]
+			}
+			rows[put.ID] = len(rows)
+		}
+		agree("lines read for SQLite", len(rows), len(g.records))
+	})
 }
 
 // heapHeld closes a store, and returns how much heap that freed.

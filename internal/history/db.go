@@ -53,9 +53,10 @@ type DB struct {
 }
 
 const (
-	tableSize    = 4 << 20 // small, so that an erasure rewrites little
-	memTableSize = 8 << 20
-	cacheSize    = 16 << 20
+	tableSize     = 4 << 20 // small, so that an erasure rewrites little
+	memTableSize  = 8 << 20
+	cacheSize     = 64 << 20 // filled only by reads of the past
+	loadCacheSize = 4 << 20  // a start reads each block once
 )
 
 // Open opens the history in dir. fs is nil for the real disk.
@@ -77,6 +78,9 @@ func Open(dir string, mode Mode, fs vfs.FS) (*DB, error) {
 		L0StopWritesThreshold: 1 << 20,       // the engine holds writers back itself, and can give up
 		LBaseMaxBytes:         4 * tableSize, // each flush spans the key space, and so is merged with all of this level
 		DisableTableStats:     true,
+	}
+	if mode == ReadOnly {
+		d.options.CacheSize = loadCacheSize
 	}
 	d.options.MemTableStopWritesThreshold = 1 << 10
 	d.options.Experimental.SpanPolicyFunc = d.nextBound

@@ -61,8 +61,11 @@ func (p *Policy) Access(name string, scope commit.Token) *Access {
 }
 
 // Sees reports whether the caller may know of what is in a lane and scope.
-func (a *Access) Sees(lane string, scope commit.Token) bool {
-	return (scope == a.Scope || a.Scope == commit.Token{} || scope == commit.Token{}) && a.read.has(lane)
+func (a *Access) Sees(lane string, scope commit.Token) bool { return a.SeesIn(lane, &scope) }
+
+// SeesIn is Sees without the copy of the token, which a read would notice.
+func (a *Access) SeesIn(lane string, scope *commit.Token) bool {
+	return (*scope == a.Scope || a.Scope == commit.Token{} || *scope == commit.Token{}) && a.read.has(lane)
 }
 
 // SeesAll reports whether nothing is hidden from the caller.

@@ -163,9 +163,18 @@ func (tx *Txn) Seal() *Unit {
 	tx.Progress.Clock = tx.Now
 	tx.Progress.Records, tx.Progress.Versions = tx.Graph.Records(), tx.Graph.Versions()
 	tx.unit.Progress, tx.unit.Policy = tx.Progress, tx.Registry.Current()
-	tx.notify(tx.unit)
-	return tx.unit
+	unit := tx.unit
+	tx.notify(unit)
+	tx.end()
+	return unit
 }
 
 // Rollback takes back all that the transaction did.
-func (tx *Txn) Rollback() { tx.Undo(tx.unit) }
+func (tx *Txn) Rollback() {
+	tx.Undo(tx.unit)
+	tx.end()
+}
+
+// end lets go of the unit, which may be a whole import, and keeps the rest of
+// the memory for the next transaction.
+func (tx *Txn) end() { tx.unit, tx.todo, tx.event = nil, agenda{}, commit.Event{} }
