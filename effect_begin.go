@@ -5,6 +5,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/premise/premise/internal/commit"
 	"github.com/premise/premise/internal/ledger"
 	"github.com/premise/premise/internal/policy"
@@ -51,6 +54,20 @@ type Begun struct {
 	Receipt string      `json:"receipt,omitzero"`
 	// Erased says that the effect is done but its receipt is gone.
 	Erased bool `json:"erased,omitzero"`
+}
+
+// MarshalJSONTo implements json.MarshalerTo. A stored receipt is written even if
+// it is empty.
+func (b Begun) MarshalJSONTo(enc *jsontext.Encoder) error {
+	type fields Begun
+	reply := struct {
+		fields
+		Receipt *string `json:"receipt,omitzero"`
+	}{fields: fields(b)}
+	if b.Receipt != "" || b.Status == StatusDone && !b.Erased {
+		reply.Receipt = &b.Receipt
+	}
+	return json.MarshalEncode(enc, &reply)
 }
 
 // EffectBegin makes an intent durable and says whether to carry it out. Do so

@@ -27,8 +27,9 @@ type Resolution struct {
 	// Attempt, if given, is the attempt that was probed. The call is refused if
 	// another has begun since, which the probe says nothing of.
 	Attempt int `json:"attempt,omitzero"`
-	// Overturn allows rolling back an effect that is settled as committed, after
-	// which its key can run again.
+	// Overturn says that a settled commit was really undone. It is needed where a
+	// probe that has been overtaken could say the same: if Attempt is given, or the
+	// effect was ever in doubt.
 	Overturn bool `json:"overturn,omitzero"`
 }
 
@@ -152,7 +153,9 @@ func (s *Store) EffectResolve(ctx context.Context, opID string, r Resolution) (E
 		switch err := requireText("evidence", r.Evidence, MaxReceipt); {
 		case err != nil:
 			return err
-		case e.Lease != 0:
+		// A late commit can make an effect indeterminate while its retry still runs.
+		// Only a rollback would then let a third attempt start beside that one.
+		case e.State == ledger.InFlight, e.Lease != 0 && r.State == RolledBack:
 			return c.refuseOver(e, ErrBusy, "effect %s is in flight; wait for it, or open a session that resumes its own")
 		case r.Attempt != 0 && r.Attempt != e.Begin.Attempt:
 			return c.refuseOver(e, ErrConflict, "effect %s is at attempt %d; probe it again", e.Begin.Attempt).field("attempt")
@@ -161,8 +164,8 @@ func (s *Store) EffectResolve(ctx context.Context, opID string, r Resolution) (E
 			return nil
 		case len(e.Attempts) == 0:
 			return c.refuseOver(e, ErrConflict, "effect %s never won its key, so it did not run; resolve the effect that did")
-		case e.State == ledger.Committed && !r.Overturn:
-			return c.refuseOver(e, ErrConflict, "effect %s is settled as committed; if it has really been undone and its key may run again, repeat this with overturn")
+		case e.State == ledger.Committed && !r.Overturn && (r.Attempt != 0 || e.WasDoubted()):
+			return c.refuseOver(e, ErrConflict, "effect %s has been settled as committed, perhaps since you probed it; if it has really been undone and its key may run again, repeat this with overturn")
 		}
 		topic := *e.Topic
 		if text, ok := e.Text(); ok && !e.Keyed() {

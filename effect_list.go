@@ -3,6 +3,7 @@ package premise
 import (
 	"cmp"
 	"context"
+	"iter"
 	"slices"
 
 	"github.com/premise/premise/internal/commit"
@@ -51,8 +52,14 @@ func (s *Store) EffectList(ctx context.Context, q EffectQuery) (page EffectPage,
 	}
 	err = s.read(ctx, func(v sight) error {
 		candidates, err := v.effectCandidates(&q)
+		if err != nil {
+			return err
+		}
 		page = EffectPage{Effects: []Effect{}}
-		for _, topic := range candidates {
+		for topic := range candidates {
+			if !v.access.Sees(topic.Lane, topic.Scope) || q.Key != "" && !topic.MayHaveKey(q.Key) {
+				continue
+			}
 			e := v.ledger().Effect(topic.ID)
 			if !q.matches(e) {
 				continue
@@ -63,7 +70,7 @@ func (s *Store) EffectList(ctx context.Context, q EffectQuery) (page EffectPage,
 			}
 			page.Effects = append(page.Effects, v.describeEffect(e))
 		}
-		return err
+		return nil
 	})
 	return page, err
 }
@@ -74,22 +81,16 @@ func (q *EffectQuery) matches(e *ledger.Effect) bool {
 		(q.State == "" || ledger.State(q.State) == e.State) && (!q.Unresolved || e.Unresolved())
 }
 
-// effectCandidates lists, in order, the visible effects past the cursor that
-// may match, from the narrowest index that the query allows.
-func (v sight) effectCandidates(q *EffectQuery) ([]*ledger.Topic, error) {
-	var after *ledger.Fact
+// effectCandidates yields, in order, the effects past the cursor that may match,
+// from the narrowest index that the query allows.
+func (v sight) effectCandidates(q *EffectQuery) (iter.Seq[*ledger.Topic], error) {
+	var last *ledger.Topic
 	if q.Cursor != "" {
-		last, err := v.findEffect(q.Cursor)
+		e, err := v.findEffect(q.Cursor)
 		if err != nil {
 			return nil, refuse(ErrInvalid, "cursor %.80q is not one that this operation gave; pass its last next, or none", q.Cursor).field("cursor")
 		}
-		after = last.First(commit.BeginEffect)
-	}
-	var topics []*ledger.Topic
-	consider := func(t *ledger.Topic) {
-		if begin := t.First(commit.BeginEffect); begin != nil && v.access.Sees(t.Lane, t.Scope) && (after == nil || begin.Compare(after) > 0) {
-			topics = append(topics, t)
-		}
+		last = e.Topic
 	}
 	var indexed []*ledger.Effect
 	switch {
@@ -100,17 +101,15 @@ func (v sight) effectCandidates(q *EffectQuery) ([]*ledger.Topic, error) {
 	case q.Session != "":
 		indexed = v.ledger().BegunIn(q.Session)
 	default:
-		for _, t := range v.ledger().Topics() {
-			if q.Key == "" || t.MayHaveKey(q.Key) {
-				consider(t)
-			}
+		return v.ledger().BegunAfter(last), nil
+	}
+	var topics []*ledger.Topic
+	for _, e := range indexed {
+		if last == nil || e.First(commit.BeginEffect).Compare(last.First(commit.BeginEffect)) > 0 {
+			topics = append(topics, e.Topic)
 		}
 	}
-	for _, e := range indexed {
-		consider(e.Topic)
-	}
-	slices.SortFunc(topics, func(a, b *ledger.Topic) int { return a.First(commit.BeginEffect).Compare(b.First(commit.BeginEffect)) })
-	return topics, nil
+	return slices.Values(topics), nil
 }
 
 // deadPremises yields the versions that effects cite and that have died.

@@ -157,7 +157,7 @@ func TestReportsOnAnEffect(t *testing.T) {
 		"i1 c1": premise.FullyCommitted, "i1 r1": premise.RolledBack, "r1 c1": premise.IndeterminatePartial,
 		"lapse R c1": premise.IndeterminatePartial, "lapse C r1": premise.IndeterminatePartial, "lapse C c1": premise.FullyCommitted,
 		"lapse R i1": premise.IndeterminatePartial, "lapse C i1": premise.FullyCommitted, "i1 R i1": premise.RolledBack,
-		"lapse R c1 C": premise.FullyCommitted, "r1 C": premise.FullyCommitted,
+		"lapse R c1 C": premise.FullyCommitted, "r1 C": premise.FullyCommitted, "c1 R retry": premise.InFlight,
 		"lapse R retry r1": premise.InFlight, "lapse R retry r2": premise.RolledBack, "r1 retry c2": premise.FullyCommitted,
 		"lapse R retry c1": premise.IndeterminatePartial, "lapse R retry c2 c1": premise.IndeterminatePartial,
 		"lapse R retry c1 c2 C": premise.FullyCommitted, "lapse retry c2": premise.FullyCommitted,
@@ -189,6 +189,54 @@ func TestReportsOnAnEffect(t *testing.T) {
 	}
 }
 
+func TestAnOvertakenProbeDoesNotReopenAKey(t *testing.T) {
+	m, pass := openStopped(t)
+	w := m.worker()
+	begun := w.start(w.intent("pay"))
+	pass(time.Minute)
+	w.finish(begun, premise.FullyCommitted)
+	nothing := premise.Resolution{State: premise.RolledBack, Evidence: "no such payment"}
+	refused(t, premise.ErrConflict, errorOf(w.EffectResolve(t.Context(), begun.OpID, nothing)))
+	nothing.Overturn = true
+	must(w.EffectResolve(t.Context(), begun.OpID, nothing))
+	w.start(w.intent("pay"))
+}
+
+func TestALateCommitDuringARetry(t *testing.T) {
+	m, pass := openStopped(t)
+	w := m.worker()
+	first := w.start(w.intent("pay"))
+	pass(time.Minute)
+	w.resolve(first.OpID, premise.RolledBack)
+	w.start(w.intent("pay"))
+	w.finish(first, premise.FullyCommitted)
+	refused(t, premise.ErrIndeterminate, w.try(w.intent("pay")))
+	refused(t, premise.ErrBusy, errorOf(w.EffectResolve(t.Context(), first.OpID, premise.Resolution{State: premise.RolledBack, Evidence: "e"})))
+	w.resolve(first.OpID, premise.FullyCommitted)
+	w.expectDone("pay", "probed")
+}
+
+func TestEffectsArePagedInTheOrderBegun(t *testing.T) {
+	m := openMemory(t, nil)
+	ann, bo := newWorker(t, m.Scope("ann"), ""), newWorker(t, m.Scope("bo"), "")
+	var want, got []string
+	for i := range 25 {
+		want = append(want, ann.commit(strconv.Itoa(i)).OpID)
+		bo.start(bo.intent(strconv.Itoa(i)))
+	}
+	m.reopen()
+	for q, more := (premise.EffectQuery{Limit: 7}), true; more; more = q.Cursor != "" {
+		page := must(m.Scope("ann").EffectList(t.Context(), q))
+		for _, e := range page.Effects {
+			got = append(got, e.OpID)
+		}
+		q.Cursor = page.Next
+	}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestBadInputLeavesTheLedgerUnchanged(t *testing.T) {
 	m, ctx := openMemory(t, nil), t.Context()
 	w := m.worker()
@@ -214,7 +262,7 @@ func TestBadInputLeavesTheLedgerUnchanged(t *testing.T) {
 	refused(t, premise.ErrInvalid, errorOf(w.EffectFinish(ctx, done.OpID, 1, premise.Outcome{State: premise.InFlight})))
 	refused(t, premise.ErrConflict, errorOf(w.EffectFinish(ctx, done.OpID, 1, premise.Outcome{State: premise.RolledBack})))
 	refused(t, premise.ErrNotFound, errorOf(w.EffectFinish(ctx, "op_0", 1, premise.Outcome{State: premise.RolledBack})))
-	refused(t, premise.ErrConflict, errorOf(w.EffectResolve(ctx, done.OpID, premise.Resolution{State: premise.RolledBack, Evidence: "e"})))
+	refused(t, premise.ErrConflict, errorOf(w.EffectResolve(ctx, done.OpID, premise.Resolution{State: premise.RolledBack, Evidence: "e", Attempt: 1})))
 	refused(t, premise.ErrInvalid, errorOf(w.EffectResolve(ctx, done.OpID, premise.Resolution{State: premise.RolledBack})))
 	refused(t, premise.ErrInvalid, errorOf(w.EffectList(ctx, premise.EffectQuery{State: "DONE"})))
 	refused(t, premise.ErrInvalid, errorOf(m.Batch(ctx, premise.BatchOptions{}, func(tx *premise.Store) error {

@@ -21,8 +21,8 @@ var effectFields = map[string]string{
 	"lane":          "The lane in which the key is unique. The default is effects.",
 	"lease_ms":      "How long from now the attempt may go unfinished before it counts as indeterminate. The default is 60000.",
 	"op_id":         "The effect's op_id, as effect_begin returned it.",
-	"overturn":      "Roll back an effect that is settled as committed, so that its key can run again.",
-	"payload":       "What will be sent. It is hashed and never stored. Give this or payload_hash.",
+	"overturn":      "Only after a conflict that asks for it: the committed effect was really undone, and its key may run again.",
+	"payload":       "What will be sent, as text or any other JSON value. It is hashed and never stored. Give this or payload_hash.",
 	"payload_hash":  "Your own hash of what will be sent.",
 	"receipt":       "What the target answered. FULLY_COMMITTED needs one, which may be empty.",
 	"session":       "The id that session_open returned.",
@@ -44,13 +44,30 @@ func effectFieldsWith(own map[string]string) map[string]string {
 }
 
 // Payload is a string, or any other JSON value in a form that ignores spacing
-// and the order of fields.
-type Payload string
+// and the order of fields. The zero Payload is absent. Do not declare a pointer
+// to one: null never reaches the value behind a pointer.
+type Payload struct {
+	text        string
+	given, null bool
+}
+
+// PayloadOf returns a text as a payload.
+func PayloadOf(text string) Payload { return Payload{text: text, given: true} }
+
+// MarshalJSONTo implements json.MarshalerTo.
+func (p Payload) MarshalJSONTo(enc *jsontext.Encoder) error {
+	if p.null {
+		return enc.WriteToken(jsontext.Null)
+	}
+	return enc.WriteToken(jsontext.String(p.text))
+}
 
 // UnmarshalJSONFrom implements json.UnmarshalerFrom.
 func (p *Payload) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	if dec.PeekKind() == jsontext.KindString {
-		return json.UnmarshalDecode(dec, (*string)(p))
+	kind := dec.PeekKind()
+	*p = Payload{given: true, null: kind == jsontext.KindNull}
+	if kind == jsontext.KindString {
+		return json.UnmarshalDecode(dec, &p.text)
 	}
 	value, err := dec.ReadValue()
 	if err != nil {
@@ -59,7 +76,7 @@ func (p *Payload) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	// Numbers stay as written: as floats, two long ids could hash the same.
 	value = value.Clone()
 	err = value.Format(jsontext.ReorderRawObjects(true))
-	*p = Payload(value)
+	p.text = string(value)
 	return err
 }
 
@@ -85,7 +102,7 @@ type EffectBeginRequest struct {
 	Target      string   `json:"target"`
 	Environment string   `json:"environment"`
 	Key         string   `json:"key,omitzero"`
-	Payload     *Payload `json:"payload,omitzero"`
+	Payload     Payload  `json:"payload,omitzero"`
 	PayloadHash string   `json:"payload_hash,omitzero"`
 	Lane        string   `json:"lane,omitzero"`
 	Cites       wire.IDs `json:"cites,omitzero"`
@@ -106,9 +123,11 @@ var EffectBegin = define(Operation{
 		Session: r.Session, Key: r.Key, Target: r.Target, Environment: r.Environment, PayloadHash: r.PayloadHash,
 		Lane: r.Lane, Cites: r.Cites, Latest: r.Latest, Idempotent: r.Idempotent, Lease: r.LeaseMS.lease(),
 	}
-	if r.Payload != nil {
-		intent.Payload = []byte(*r.Payload)
-	} else if r.PayloadHash == "" {
+	switch {
+	case r.Payload.null && r.PayloadHash != "": // beside a hash, null means left out
+	case r.Payload.given:
+		intent.Payload = []byte(r.Payload.text)
+	case r.PayloadHash == "":
 		return premise.Begun{}, invalid("payload", "give payload or payload_hash, so that a key reused for another change is noticed")
 	}
 	return store.EffectBegin(ctx, intent)

@@ -46,6 +46,7 @@ var typeSchemas = map[reflect.Type]*jsonschema.Schema{
 	reflect.TypeFor[time.Time]():       {Type: "string"},
 	reflect.TypeFor[Expiry]():          {AnyOf: []*jsonschema.Schema{{Type: "string"}, {Type: "null"}}},
 	reflect.TypeFor[premise.Moment]():  {AnyOf: []*jsonschema.Schema{{Type: "string"}, {Type: "integer"}}},
+	reflect.TypeFor[Payload]():         {AnyOf: []*jsonschema.Schema{{Type: "string"}, {Type: "object"}}},
 	reflect.TypeFor[premise.Details](): {Type: "object"},
 	reflect.TypeFor[[]byte]():          {Type: "string", ContentEncoding: "base64"},
 	reflect.TypeFor[jsontext.Value]():  {Type: "object"},

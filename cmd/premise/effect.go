@@ -78,7 +78,7 @@ func effectBeginCommand(a *app) *cobra.Command {
 				if err != nil {
 					return err
 				}
-				request.Payload = new(serve.Payload(text))
+				request.Payload = serve.PayloadOf(text)
 			}
 			return run(cmd.Context(), a, serve.EffectBegin, request, func(begun premise.Begun) {
 				a.say("%s %s %d", begun.Status, begun.OpID, begun.Attempt)
@@ -160,7 +160,7 @@ func effectResolveCommand(a *app) *cobra.Command {
 	effectStateFlag(cmd, &request.State, "the `state`: committed or rolled-back (required)")
 	cmd.Flags().StringVar(&request.Evidence, "evidence", "", "how that is known; it becomes the receipt (required)")
 	cmd.Flags().IntVar(&request.Attempt, "attempt", 0, "only if no attempt has begun since this one")
-	cmd.Flags().BoolVar(&request.Overturn, "overturn", false, "roll back an effect that is settled as committed")
+	cmd.Flags().BoolVar(&request.Overturn, "overturn", false, "it was really undone, although it has been settled as committed")
 	requireFlags(cmd, "state", "evidence")
 	return cmd
 }

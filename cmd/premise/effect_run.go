@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,6 +42,9 @@ type wrapper struct {
 type commandError struct{ error }
 
 func (e commandError) Unwrap() error { return e.error }
+
+// errOvertaken says that an effect moved on while its probe waited for the lock.
+var errOvertaken = errors.New("the effect is no longer the one to probe")
 
 func effectRunCommand(a *app) *cobra.Command {
 	w := &wrapper{app: a}
@@ -102,7 +106,7 @@ func (w *wrapper) carryOut(ctx context.Context) (premise.Begun, error) {
 	}
 	for patience := time.Now().Add(wrapperLease + wrapperPoll); ; time.Sleep(wrapperPoll) {
 		begun, err := premise.RunEffect(ctx, w.ledger, w.intent, action)
-		if !errors.Is(err, premise.ErrBusy) || time.Now().After(patience) {
+		if !errors.Is(err, errOvertaken) && (!errors.Is(err, premise.ErrBusy) || time.Now().After(patience)) {
 			return begun, err
 		}
 		w.unlock()
@@ -205,9 +209,12 @@ func (w *wrapper) holdAttempt(ctx context.Context, begun premise.Begun) error {
 }
 
 // ask runs the probe. Whatever it prints after its first line is the evidence.
-func (w *wrapper) ask(_ context.Context, effect premise.Effect) (applied bool, evidence string, err error) {
+func (w *wrapper) ask(ctx context.Context, effect premise.Effect) (applied bool, evidence string, err error) {
 	if err := w.hold(effect.OpID); err != nil {
 		return false, "", err
+	}
+	if now, err := w.ledger.EffectGet(ctx, effect.OpID); err != nil || now.State != effect.State || now.Attempt != effect.Attempt {
+		return false, "", cmp.Or(err, errOvertaken)
 	}
 	var output capture
 	cmd := w.command([]string{"sh", "-c", w.probe}, effect.OpID, effect.Attempt)

@@ -50,6 +50,14 @@ func (e *Effect) Unresolved() bool { return e.State == Indeterminate || e.Quaran
 // Open reports whether the effect is in flight or unresolved.
 func (e *Effect) Open() bool { return e.State == InFlight || e.Unresolved() }
 
+// WasDoubted reports whether the effect has ever lapsed, ended unsure or been
+// resolved, so that a probe of it may still be under way.
+func (e *Effect) WasDoubted() bool {
+	return slices.ContainsFunc(e.Facts, func(f *Fact) bool {
+		return f.Kind == commit.LapseEffect || f.State == Indeterminate || f.Kind == commit.ResolveEffect
+	})
+}
+
 // Text returns what the effect was begun with. ok is false if that is gone.
 func (e *Effect) Text() (text Text, ok bool) {
 	for _, f := range slices.Backward(e.Facts) {

@@ -1,9 +1,12 @@
 package ledger
 
 import (
+	"cmp"
 	"container/heap"
 	"math"
 	"slices"
+
+	"github.com/RaduBerinde/btreemap"
 
 	"github.com/premise/premise/internal/commit"
 )
@@ -19,6 +22,29 @@ type indexes struct {
 	// open has the effects in flight or unresolved, leaving clashes aside.
 	open   multimap[place]
 	leases leaseQueue
+	// byStart has every effect, in the order begun.
+	byStart *btreemap.BTreeMap[start, string]
+}
+
+// start is when an effect first began. It orders as [Fact.Compare] does, and
+// keeps no text alive.
+type start struct {
+	time  int64
+	event commit.EventID
+}
+
+func (s start) compare(other start) int {
+	return cmp.Or(cmp.Compare(s.time, other.time), s.event.Compare(other.event))
+}
+
+// startOf returns the zero start for a row that is absent, or has not begun.
+func startOf(row **Topic) start {
+	if row != nil {
+		if begin := (*row).First(commit.BeginEffect); begin != nil {
+			return start{begin.Time, begin.Event}
+		}
+	}
+	return start{}
 }
 
 // place is the one resource that an effect changes.
@@ -53,11 +79,16 @@ func newIndexes() indexes {
 	return indexes{
 		byKey: map[commit.Token][]string{}, contested: map[commit.Token]struct{}{},
 		bySession: multimap[string]{}, byPremise: multimap[commit.Ref]{}, open: multimap[place]{},
-		leases: leaseQueue{at: map[string]int{}},
+		leases: leaseQueue{at: map[string]int{}}, byStart: btreemap.New[start, string](16, start.compare),
 	}
 }
 
-func (x *indexes) reindex(_ string, before, after **Topic) {
+func (x *indexes) reindex(id string, before, after **Topic) {
+	if was, is := startOf(before), startOf(after); was != is {
+		if x.byStart.Delete(was); is != (start{}) {
+			x.byStart.ReplaceOrInsert(is, id)
+		}
+	}
 	if before != nil {
 		x.file(judge(*before), false)
 	}

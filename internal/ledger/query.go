@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/RaduBerinde/btreemap"
+
 	"github.com/premise/premise/internal/commit"
 )
 
@@ -36,6 +38,22 @@ func (l *Ledger) Session(id string) *Topic {
 
 // Topics yields what is stored of every effect, in no order.
 func (l *Ledger) Topics() iter.Seq2[string, *Topic] { return l.effects.All() }
+
+// BegunAfter yields what is stored of the effects begun after one, in order, or
+// of all if last is nil.
+func (l *Ledger) BegunAfter(last *Topic) iter.Seq[*Topic] {
+	from := btreemap.Min[start]()
+	if last != nil {
+		from = btreemap.GT(startOf(&last))
+	}
+	return func(yield func(*Topic) bool) {
+		for _, id := range l.byStart.Ascend(from, btreemap.Max[start]()) {
+			if t, _ := l.effects.Get(id); !yield(t) {
+				return
+			}
+		}
+	}
+}
 
 // sorted returns some effects in the order begun, each once.
 func (l *Ledger) sorted(ids []string) []*Effect {

@@ -83,10 +83,10 @@ func (e *Effect) Answer(in *Intent) Answer {
 		return Mismatch
 	case e.State == Committed:
 		return Done
-	case e.Lease != 0:
-		return Busy
 	case e.State == Indeterminate && (!e.Begin.Idempotent || !hasText || e.Clashes):
 		return Unknown
+	case e.Lease != 0:
+		return Busy
 	case !hasText:
 		return Spent
 	default:

@@ -23,7 +23,7 @@ func (l clientLedger) EffectBegin(ctx context.Context, in premise.Intent) (premi
 	if in.PayloadHash == "" {
 		request.PayloadHash = ledger.Hash(in.Payload)
 	} else if in.Payload != nil {
-		request.Payload = new(serve.Payload) // for the store to refuse
+		request.Payload = serve.PayloadOf("") // for the store to refuse
 	}
 	return Do(ctx, l.client, serve.EffectBegin, request)
 }

@@ -108,3 +108,19 @@ func TestAReleasedSessionIsReplaced(t *testing.T) {
 	must(store.SessionRelease(t.Context(), session))
 	a.call("effect_begin", refund(2, "")).has("status", "run")
 }
+
+func TestAPayloadIsAnyValue(t *testing.T) {
+	a := connect(t, open(t))
+	request := func(key int, payload string) string {
+		return fmt.Sprintf(`{"key":"%d","target":"%[1]d","environment":"prod","payload":%s}`, key, payload)
+	}
+	for key, same := range [][2]string{
+		{`null`, `null`}, {`""`, `""`}, {`false`, `false`}, {`9007199254740993`, `9007199254740993`}, {`[1, null]`, `[1,null]`},
+		{`{"a":1,"b":"é"}`, `{"b":"\u00e9", "a":1}`}, {`null,"payload_hash":"h"`, `null,"payload_hash":"h"`},
+	} {
+		begun := a.call("effect_begin", request(key, same[0])).has("status", "run")
+		a.call("effect_finish", fmt.Sprintf(`{"op_id":%q,"attempt":1,"state":"FULLY_COMMITTED","receipt":""}`, begun.at("op_id")))
+		a.call("effect_begin", request(key, same[1])).has("status", "done").has("[receipt]", `[""]`)
+		a.refused(premise.ErrConflict, "effect_begin", request(key, `9007199254740992`))
+	}
+}
