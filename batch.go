@@ -43,7 +43,7 @@ func (s *Store) Batch(ctx context.Context, opts BatchOptions, calls func(tx *Sto
 	}
 	return s.write(ctx, guard{opts.Confirm, opts.DryRun}, func(c *call) error {
 		b := &batch{whole: c, dryRun: opts.DryRun, lasting: c.graph.Versions()}
-		defer b.end()
+		defer func() { _ = b.end() }() // even if calls panics
 		tx := s.derive()
 		tx.batch = b
 		err := calls(tx)

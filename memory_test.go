@@ -43,12 +43,12 @@ func must[T any](value T, err error) T {
 }
 
 // refused fails the test unless err has a code, and returns it in full.
-func refused(t testing.TB, code premise.Code, err error) *premise.Error {
+func refused(t testing.TB, code premise.Code, err error) premise.Error {
 	t.Helper()
 	if !errors.Is(err, code) {
 		t.Fatalf("got %v, want %s", err, code)
 	}
-	return premise.AsError(err)
+	return *premise.AsError(err)
 }
 
 func (m *memory) reopen() {

@@ -34,7 +34,7 @@ func outcomeOf(change premise.Change, err error) (outcome, error) {
 }
 
 func shown(request any) string {
-	data, _ := json.Marshal(request) //nolint:errcheck // only for the trace
+	data, _ := json.Marshal(request) // only for the trace
 	return string(data)
 }
 
