@@ -1,7 +1,9 @@
 package wal
 
 import (
+	"bytes"
 	"encoding/binary"
+	"io"
 	"math"
 	"math/bits"
 	"time"
@@ -139,6 +141,19 @@ func (w *writer) emit(k kind, from, upTo Position) error {
 		return err
 	}
 	header{id: w.id, index: w.active.next, position: from, kind: k}.seal(w.frame)
+	write := w.appendFrame
+	if k == kindMiddle {
+		write = w.fillSegment
+	}
+	if err := write(); err != nil {
+		return err
+	}
+	w.active.add(from, upTo, size)
+	w.frame = w.frame[:headerSize]
+	return nil
+}
+
+func (w *writer) appendFrame() error {
 	w.staging.Clear()
 	w.staging.Write(w.active.next, w.frame)
 	if err := w.dir.Do(Step{Op: OpWrite, Path: w.path}, func() error { return w.file.WriteBatch(&w.staging) }); err != nil {
@@ -149,9 +164,15 @@ func (w *writer) emit(k kind, from, upTo Position) error {
 		return err
 	}
 	w.syncs.Add(uint64(time.Since(start).Microseconds()))
-	w.active.add(from, upTo, size)
-	w.frame = w.frame[:headerSize]
 	return nil
+}
+
+// fillSegment writes a frame that is a whole segment straight to its file, which
+// tidwall/wal will never append to. It would copy each into fresh memory, and
+// that took half the time of logging an import.
+func (w *writer) fillSegment() error {
+	length := binary.AppendUvarint(nil, uint64(len(w.frame)))
+	return w.dir.WriteAt(w.path, 0, io.MultiReader(bytes.NewReader(length), bytes.NewReader(w.frame)))
 }
 
 // sizedLen is the length of size bytes behind their uvarint size.
