@@ -2,8 +2,10 @@ package premise
 
 import (
 	"context"
+	"testing"
 	"time"
 
+	"github.com/premise/premise/internal/commit"
 	"github.com/premise/premise/internal/engine"
 	"github.com/premise/premise/internal/state"
 )
@@ -39,4 +41,16 @@ func (s *Store) DropEdges(ctx context.Context, id string) error {
 		tx.Graph.Unlink(tx.Graph.Find(id))
 		return nil
 	})
+}
+
+// MergeOwnCommitsOf merges what another store has written since it opened, and
+// nothing that it has received.
+func (s *Store) MergeOwnCommitsOf(t *testing.T, other *Store) {
+	entries, err := other.engine.Entries(t.Context(), commit.EventID{Stream: other.engine.State.Identity.Stream}, MaxRequest)
+	if err == nil {
+		_, err = s.engine.Merge(t.Context(), engine.System, entries, nil)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
 }

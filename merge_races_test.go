@@ -130,3 +130,21 @@ func TestACorrectionKeepsItsWordsWhereItWasMade(t *testing.T) {
 		t.Errorf("another scope reads %q", got.Text)
 	}
 }
+
+func TestAnEngineThatMissedAnOldErasureDoesNotEraseANewEffect(t *testing.T) {
+	ctx, eraser, worker, helper := t.Context(), openMemory(t, nil), openMemory(t, nil), openMemory(t, nil)
+	must(eraser.EraseScope(ctx, "bo", eraseAlone))
+	worker.pull(eraser)
+	session := must(worker.Scope("bo").SessionOpen(ctx, premise.SessionOptions{})).Session
+	begun := must(worker.Scope("bo").EffectBegin(ctx, premise.Intent{Session: session, Key: "pay", Target: "order-42", Environment: "prod"}))
+
+	helper.MergeOwnCommitsOf(t, worker.Store)
+	must(helper.EffectStep(ctx, begun.OpID, begun.Attempt, "charged"))
+	helper.pull(eraser)
+	worker.pull(helper)
+	for _, m := range []*memory{worker, helper} {
+		if effect := must(m.EffectGet(ctx, begun.OpID)); effect.Erased || effect.Target != "order-42" {
+			t.Errorf("the effect is %+v", effect)
+		}
+	}
+}

@@ -40,6 +40,7 @@ type cluster struct {
 }
 
 func (t *trial) newCluster() cluster {
+	require("sh", "dash")
 	var ports []string
 	var held lifetime
 	for range 6 {

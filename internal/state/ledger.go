@@ -10,6 +10,13 @@ import (
 // Record logs and applies a fact about a session or an effect.
 func (tx *Txn) Record(topic *ledger.Topic, fact *ledger.Fact) error {
 	fact.Erasures = tx.SeenBy(nil, topic.Scope)
+	// An erasure that came before the topic is no threat to it, even if this
+	// engine has yet to hear of it.
+	for _, earlier := range topic.Facts {
+		for _, erasure := range earlier.Erasures {
+			fact.Erasures = fact.Erasures.With(erasure)
+		}
+	}
 	op, err := topic.Op(fact)
 	if err != nil {
 		return err
