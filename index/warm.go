@@ -43,6 +43,17 @@ func (g *Graph) Warm(ids []string) {
 	runtime.KeepAlive(touched)
 }
 
+// WarmDependents is Warm for calls of Dependents. It takes only as many versions
+// as would stay in the cache.
+func (g *Graph) WarmDependents(nums []uint32) {
+	const cached = 4096
+	var touched uint32
+	for _, num := range nums[:min(len(nums), cached)] {
+		touched += g.reverse.sets.at(g.Owner(num))[0]
+	}
+	runtime.KeepAlive(touched)
+}
+
 func warmBuckets(buckets []bucket, hashes []uint64) {
 	for _, hash := range hashes {
 		buckets[hash&uint64(len(buckets)-1)].tags.Load()

@@ -42,6 +42,7 @@ func Cascade(g *index.Graph, root, successor uint32) []uint32 {
 		s.queued = make([]uint64, len(alive)+len(alive)/4)
 	}
 	found := make([]uint32, 0, end)
+	g.WarmDependents(direct[:end])
 	last := s.enqueue(direct[:end])
 	for word := direct[0] / 64; word <= last/64; word++ {
 		if s.queued[word] == 0 {

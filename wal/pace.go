@@ -10,6 +10,9 @@ const (
 	// slowFlush is where a pause starts to pay. On a faster disk it is better
 	// that one group does its work while the other syncs.
 	slowFlush = time.Millisecond
+	// From busyGroup writers on, it pays on any disk: fewer fsyncs leave more of
+	// the processor to them.
+	busyGroup = 8
 
 	maxPause   = slowFlush / 2
 	maxSilence = maxPause / 5
@@ -47,7 +50,7 @@ func (p *pace) gather() {
 // flushed is called before the group is woken.
 func (p *pace) flushed(took time.Duration) {
 	p.target = 0
-	if took >= slowFlush {
+	if took >= slowFlush || p.groupSize >= busyGroup {
 		p.target = p.arrivals.Load() + p.groupSize
 	}
 }
