@@ -241,7 +241,8 @@ func (im *importer) admit(put *importfile.Put) error {
 	if head := im.graph.Find(put.ID); head != nil && head.Num != 0 && sees(im.access, head) {
 		skip, err := im.onceHad(head, put.Content)
 		if err == nil && !skip {
-			err = im.idTaken(head)
+			taken := AsError(im.idTaken(head))
+			taken.Ref, err = "", taken // an earlier line's is rolled back, and will name another version
 		}
 		im.summary.Skipped++
 		return err

@@ -165,3 +165,12 @@ func TestAnImportMayListDependentsFirst(t *testing.T) {
 	m.expect(premise.Deleted, "a")
 	m.expect(premise.Stale, "b", "c")
 }
+
+func TestAnIDUsedTwiceInAFileGivesOutNoRef(t *testing.T) {
+	m := openMemory(t, nil)
+	file := `{"id":"a","content":"one"}` + "\n" + `{"id":"a","content":"two"}`
+	_, err := m.Import(t.Context(), strings.NewReader(file), premise.ImportOptions{})
+	if refusal := refused(t, premise.ErrConflict, err); refusal.Line != 2 || refusal.Ref != "" {
+		t.Fatalf("refusal = %+v", refusal)
+	}
+}

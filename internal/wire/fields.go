@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -36,7 +37,8 @@ func fieldNames(t reflect.Type) []string {
 		switch {
 		case name == "-":
 		case name == "" && (field.Anonymous || strings.Contains(options, "embed")):
-			names = append(names, fieldNames(field.Type)...)
+			shadowed := func(inner string) bool { return slices.Contains(names, inner) }
+			names = append(names, slices.DeleteFunc(fieldNames(field.Type), shadowed)...)
 		case field.IsExported():
 			names = append(names, cmp.Or(name, field.Name))
 		}
