@@ -102,8 +102,10 @@ func (a Action) run(ctx context.Context, l Ledger, begun Begun, lease time.Durat
 	receipt, err := a.Do(acting, begun)
 	switch {
 	case err == nil:
-		begun.Receipt = asReceipt(receipt)
-		outcome = Outcome{FullyCommitted, begun.Receipt}
+		outcome = Outcome{FullyCommitted, asReceipt(receipt)}
+		committed := begun // the renewer is still reading begun
+		committed.Receipt = outcome.Receipt
+		return committed, nil
 	case errors.Is(err, ErrNotApplied):
 		outcome = Outcome{RolledBack, asReceipt(err.Error())}
 	default:

@@ -24,7 +24,7 @@ import (
 // TestEnginesConverge runs a few engines that all write at once and hear of one
 // another late, twice and out of order, and then lets them catch up.
 func TestEnginesConverge(t *testing.T) {
-	defer debug.SetGCPercent(debug.SetGCPercent(1600)) // the heap is tiny, and nearly all garbage
+	defer debug.SetGCPercent(debug.SetGCPercent(300)) // no more: pools keep closed stores for two cycles
 	eachHistory(t, 200, func(t *testing.T, d dice, _ premise.Placement) {
 		f := newFleet(t, d)
 		for range 40 + d.IntN(100) {
