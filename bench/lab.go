@@ -78,7 +78,7 @@ type trial struct {
 // shared returns a fixture, and builds it if no earlier row did.
 func shared[T any](t *trial, key string, build func(*trial) T) T {
 	if _, ok := t.fixtures[key]; !ok {
-		t.fixtures[key] = build(&trial{t.lab, t.report, &t.lab.shared, t.ctx, t.on})
+		t.fixtures[key] = build(&trial{t.lab, t.report, &t.shared, t.ctx, t.on})
 	}
 	return t.fixtures[key].(T)
 }

@@ -88,7 +88,7 @@ func cycle[T any](items []T) func() T {
 }
 
 // sink keeps the compiler from dropping reads.
-var sink int
+var sink int //nolint:unused // it is only ever written
 
 // reader is a side for reads too short to time singly. read loops over the ids
 // itself, so that no side pays for an indirect call, and sums what it found.

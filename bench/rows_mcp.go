@@ -30,7 +30,8 @@ func mcpGetAndPut(t *trial) {
 		return side{name, func() float64 {
 			times := make([]float64, n)
 			for i := range times {
-				r, content := next(), ""
+				r := next()
+				var content string
 				content, times[i] = call(r)
 				agree(name+", "+r.id, content, r.content)
 			}

@@ -137,7 +137,7 @@ func (c *consumer) arrivals(ctx context.Context, batch []delivery) ([]*arrival, 
 			continue
 		}
 		// A known frame may still bring the text that a version is waiting for.
-		if stream, waiting := c.engine.Holding(frame.Range().Stream); frame.Range().End <= stream.Events && !(waiting && frame.HasTexts) {
+		if stream, waiting := c.engine.Holding(frame.Range().Stream); frame.Range().End <= stream.Events && (!waiting || !frame.HasTexts) {
 			continue
 		}
 		a := &arrival{Frame: frame, time: time.Now()}

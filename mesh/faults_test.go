@@ -278,7 +278,7 @@ func (r *trial) erase(t *testing.T) {
 
 	must(r.admin.Publish(t.Context(), "premise.claim.control", []byte(control)))
 	for name := range r.servers {
-		dir := filepath.Join(r.fleet.dir, name)
+		dir := filepath.Join(r.dir, name)
 		eventually(t, "the control reaches "+name, func() error { return unless(holds(dir, control), "not yet") })
 		if found := must(filescan.Find(dir, plainText, home, secret, neighbour)); found != nil {
 			t.Errorf("plain text is in %q", found)
