@@ -103,6 +103,25 @@ func (g *Graph) Kill(head *Head, death *Death) {
 	g.setAlive(head.Num, false)
 }
 
+// KillAll is Kill for living versions by number, and fills in their heads.
+func (g *Graph) KillAll(nums []uint32, death *Death, heads []*Head) {
+	const stride = 512
+	for first := 0; first < len(nums); first += stride {
+		last := min(first+stride, len(nums))
+		for i := first; i < last; i++ {
+			heads[i] = g.HeadOf(nums[i])
+		}
+		// An atomic store waits for its cache miss, while those of loads overlap.
+		for _, head := range heads[first:last] {
+			head.death.Load()
+		}
+		for i := first; i < last; i++ {
+			heads[i].death.Store(death)
+			g.setAlive(nums[i], false)
+		}
+	}
+}
+
 // Revive undoes a Kill that was never published.
 func (g *Graph) Revive(head *Head) {
 	head.death.Store(nil)

@@ -2,6 +2,7 @@ package state
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/premise/premise/index"
@@ -64,32 +65,35 @@ func (tx *Txn) applyGeneral(e *commit.Event) error {
 func (tx *Txn) applySet(e *commit.Event, ignored bool) error {
 	nums := tx.Graph.Nums(e.Op.Members)
 	sweep := Sweep{Seq: e.Seq, Facets: tx.facets(e), Heads: make([]*index.Head, len(nums))}
-	sweep.Fatal = e.Op.Kind == commit.Invalidate && !ignored
-	living, unknown := 0, false
-	// Looking at every head before marking any lets the cache misses overlap.
+	if sweep.Fatal = e.Op.Kind == commit.Invalidate && !ignored; sweep.Fatal {
+		return tx.applyCascade(e, sweep, nums)
+	}
 	for i, num := range nums {
-		if num == 0 {
-			unknown = true
-		} else if sweep.Heads[i] = tx.Graph.HeadOf(num); sweep.Heads[i].Num == num && sweep.Heads[i].Death() == nil {
-			living++
+		if num != 0 {
+			sweep.Heads[i] = tx.Graph.HeadOf(num)
 		}
 	}
-	if unknown {
+	if slices.Contains(nums, 0) {
 		tx.findStrays(e.Op.Members, &sweep)
 	}
-	if sweep.Fatal {
-		death := &index.Death{Seq: e.Seq, Root: tx.Graph.Num(e.Op.Ref), Cause: e.Op.Cause}
-		if living != len(nums) || death.Root == 0 {
-			return fmt.Errorf("the cascade from %q names versions that are not alive", e.Op.Cause.ID)
-		}
-		for _, head := range sweep.Heads {
-			tx.Graph.Kill(head, death)
-		}
-		tx.Census.States[index.Valid] -= living
-		tx.Census.States[index.Stale] += living
-		tx.Invalidated += living
-		tx.unit.steps = append(tx.unit.steps, step{action: swept, sweep: uint32(len(tx.unit.Sweeps))})
+	tx.unit.Sweeps = append(tx.unit.Sweeps, sweep)
+	return nil
+}
+
+func (tx *Txn) applyCascade(e *commit.Event, sweep Sweep, nums []uint32) error {
+	death := &index.Death{Seq: e.Seq, Root: tx.Graph.Num(e.Op.Ref), Cause: e.Op.Cause}
+	if death.Root == 0 || slices.ContainsFunc(nums, func(num uint32) bool { return !tx.Graph.Alive(num) }) {
+		return fmt.Errorf("the cascade from %q names versions that are not alive", e.Op.Cause.ID)
 	}
+	tx.Graph.KillAll(nums, death, sweep.Heads)
+	for i, num := range nums {
+		nums[i] = tx.Graph.Owner(num)
+	}
+	sweep.records = nums
+	tx.Census.States[index.Valid] -= len(nums)
+	tx.Census.States[index.Stale] += len(nums)
+	tx.Invalidated += len(nums)
+	tx.unit.steps = append(tx.unit.steps, step{action: swept, sweep: uint32(len(tx.unit.Sweeps))})
 	tx.unit.Sweeps = append(tx.unit.Sweeps, sweep)
 	return nil
 }

@@ -91,6 +91,8 @@ type Sweep struct {
 	Heads  []*index.Head
 	// Fatal says that the heads died in it. Otherwise it is passive.
 	Fatal bool
+	// records numbers the heads of a fatal sweep, to spare another pass over them.
+	records []uint32
 }
 
 // step is one undoable change to the graph.
@@ -194,8 +196,13 @@ func (s *State) Undo(u *Unit) {
 
 func (s *State) notify(u *Unit) {
 	for _, changed := range s.watchers {
-		for head := range u.Changed() {
-			changed.Add(head.Record)
+		for _, step := range u.steps {
+			switch step.action {
+			case addedRecord, replaced:
+				changed.Add(step.head.Record)
+			case swept:
+				changed.AddMany(u.Sweeps[step.sweep].records)
+			}
 		}
 	}
 }
