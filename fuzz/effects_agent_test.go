@@ -16,10 +16,12 @@ import (
 	"github.com/premise/premise/serve/client"
 )
 
-const payerVariable = "PREMISE_TEST_PAYER"
+const (
+	payerVariable = "PREMISE_TEST_PAYER"
+	payingIn      = "paying in session " // printed once an agent is under way
+)
 
-// payer is the brief of a child process: an agent that pays orders, or with no
-// URL the store's server. Each prints one line once it is under way.
+// payer is the brief of a child process: an agent that pays orders.
 type payer struct {
 	Dir, URL, Resumes string
 	Probes            bool
@@ -39,10 +41,8 @@ func init() {
 	}
 	var p payer
 	err := json.Unmarshal([]byte(brief), &p)
-	if ctx := context.Background(); err == nil && p.URL == "" {
-		err = serve.Run(ctx, serve.Config{Dir: p.Dir, Ready: func(string) { fmt.Println("ready") }})
-	} else if err == nil {
-		err = p.work(ctx)
+	if err == nil {
+		err = p.work(context.Background())
 	}
 	if err != nil && !errors.Is(err, premise.ErrUnavailable) {
 		fmt.Fprintln(os.Stderr, err)
@@ -65,7 +65,7 @@ func (p payer) work(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Println(opened.Session)
+	fmt.Println(payingIn + opened.Session)
 	if err := p.release(ctx, c, p.Resumes); err != nil {
 		return err
 	}

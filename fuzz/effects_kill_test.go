@@ -1,21 +1,16 @@
 package fuzz
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
-	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"strconv"
-	"strings"
 	"sync"
 	"testing"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/premise/premise"
 )
@@ -58,57 +53,24 @@ func (s *paymentService) nextRound(paying func()) (round, orders int) {
 	return s.round, s.orders
 }
 
-// payerProcess is a child, and the first line that it printed.
-type payerProcess struct {
-	*exec.Cmd
-	output *bufio.Reader
-}
-
-func startPayer(t *testing.T, p payer) payerProcess {
-	brief, err := json.Marshal(p)
-	cmd := exec.CommandContext(t.Context(), os.Args[0])
-	cmd.Env, cmd.Stderr = append(os.Environ(), payerVariable+"="+string(brief)), os.Stderr
-	output, pipeErr := cmd.StdoutPipe()
-	if err := cmp.Or(err, pipeErr, cmd.Start()); err != nil {
-		t.Fatal(err)
-	}
-	return payerProcess{cmd, bufio.NewReader(output)}
-}
-
-func (p payerProcess) firstLine() string {
-	line, _ := p.output.ReadString('\n') // empty if it was killed first
-	return strings.TrimSpace(line)
-}
-
-func (p payerProcess) kill() { _ = p.Process.Kill() } // it may have ended already
-
-func (p payerProcess) wait(t *testing.T) {
-	if err := p.Wait(); p.ProcessState.ExitCode() > 0 {
-		t.Fatalf("a child failed: %v", err)
-	}
-}
-
 // payday is two agents racing to pay the same orders through one store.
 type payday struct {
 	*testing.T
 	payer
 	service  *paymentService
-	dice     *rand.Rand
-	server   payerProcess
+	dice     dice
+	server   *child
 	sessions [2]string
 }
 
 // TestEffectsSurviveKills kills agents, and in half the rounds the store.
 // PREMISE_KILLS sets the number of rounds.
 func TestEffectsSurviveKills(t *testing.T) {
-	rounds, err := strconv.Atoi(cmp.Or(os.Getenv("PREMISE_KILLS"), "12"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	rounds := setting("PREMISE_KILLS", 12)
 	for name, probes := range map[string]bool{"with a probe": true, "without": false} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			d := &payday{T: t, service: &paymentService{paid: map[int]int{}}, dice: rand.New(rand.NewPCG(1, uint64(rounds)))}
+			d := &payday{T: t, service: &paymentService{paid: map[int]int{}}, dice: seededDice(t, fmt.Sprint("PREMISE_KILLS=", rounds))}
 			payments := httptest.NewServer(d.service)
 			defer payments.Close()
 			d.payer = payer{Dir: t.TempDir(), URL: payments.URL, Probes: probes}
@@ -121,16 +83,14 @@ func TestEffectsSurviveKills(t *testing.T) {
 	}
 }
 
-func (d *payday) startServer() {
-	if d.server = startPayer(d.T, payer{Dir: d.Dir}); d.server.firstLine() == "" {
-		d.Fatal("the store did not reopen")
-	}
-}
+func (d *payday) startServer() { d.server = startServing(d.T, premiseCommand(d.T, d.Dir, "serve")) }
 
-func (d *payday) startAgent(slot, round, from, to int) payerProcess {
+func (d *payday) startAgent(slot, round, from, to int) *child {
 	p := d.payer
 	p.URL, p.Resumes, p.From, p.To = fmt.Sprint(p.URL, "/", round), d.sessions[slot], from, to
-	return startPayer(d.T, p)
+	cmd := exec.CommandContext(d.Context(), os.Args[0])
+	cmd.Env = append(os.Environ(), payerVariable+"="+shown(p))
+	return startChild(d.T, cmd)
 }
 
 // crash runs one round. The kill comes after a random time, or else between a
@@ -142,12 +102,12 @@ func (d *payday) crash(killStore, midPayment bool) {
 		paying = sync.OnceFunc(func() { close(paid); <-killed })
 	}
 	round, orders := d.service.nextRound(paying)
-	var agents [2]payerProcess
+	var agents [2]*child
 	for slot := range agents {
 		agents[slot] = d.startAgent(slot, round, max(orders-3, 0), orders+1000)
 	}
 	for slot, agent := range agents {
-		d.sessions[slot] = cmp.Or(agent.firstLine(), d.sessions[slot])
+		d.sessions[slot] = cmp.Or(agent.lineAfter(payingIn), d.sessions[slot])
 	}
 	pause := func() time.Duration { return time.Duration(d.dice.Int64N(int64(10 * time.Millisecond))) }
 	if !midPayment {
@@ -160,8 +120,7 @@ func (d *payday) crash(killStore, midPayment bool) {
 		}
 	}
 	if killStore {
-		d.server.kill()
-		d.server.wait(d.T)
+		d.server.end(d.T)
 		close(killed)
 		time.Sleep(pause()) // the agents go on without it
 	}
@@ -185,11 +144,10 @@ func (d *payday) settle() int {
 	round, orders := d.service.nextRound(nil)
 	for slot := range d.sessions {
 		agent := d.startAgent(slot, round, 0, orders)
-		agent.firstLine()
+		agent.lineAfter(payingIn)
 		agent.wait(d.T)
 	}
-	d.server.kill()
-	d.server.wait(d.T)
+	d.server.end(d.T)
 	return orders
 }
 

@@ -3,12 +3,10 @@ package fuzz
 import (
 	"fmt"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -16,26 +14,6 @@ import (
 
 	"github.com/premise/premise"
 )
-
-var bothPlacements = []premise.Placement{premise.Eager, premise.Resolve}
-
-// eachHistory runs a test once for each seed, in the placements by turns.
-func eachHistory(t *testing.T, byDefault int, test func(*testing.T, dice, premise.Placement)) {
-	setting := func(name string, byDefault int) int {
-		n, err := strconv.Atoi(os.Getenv(name))
-		if err != nil {
-			return byDefault
-		}
-		return n
-	}
-	first := setting("PREMISE_SEED", 1)
-	for n := range setting("PREMISE_HISTORIES", byDefault) {
-		seed := first + n
-		if !t.Run(strconv.Itoa(seed), func(t *testing.T) { test(t, dice{rand.New(rand.NewPCG(uint64(seed), 0))}, bothPlacements[seed%2]) }) {
-			t.Fatalf("to replay: PREMISE_SEED=%d PREMISE_HISTORIES=1 go test ./fuzz -run '^%s$'", seed, t.Name())
-		}
-	}
-}
 
 // history is one random run of a store beside the model.
 type history struct {
