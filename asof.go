@@ -110,7 +110,7 @@ func (a auditor) listed(head *index.Head, state index.State) (Record, error) {
 	return a.inFull(head, state)
 }
 
-func (s *Store) listThen(ctx context.Context, opts ListOptions) (page Page, err error) {
+func (s *Store) listThen(ctx context.Context, opts ListOptions) (page RecordPage, err error) {
 	var l listing
 	candidates := roaring.New()
 	err = s.read(ctx, func(v sight) (err error) {
@@ -134,16 +134,16 @@ func (s *Store) listThen(ctx context.Context, opts ListOptions) (page Page, err 
 	return page, err
 }
 
-func (a auditor) list(ctx context.Context, l *listing, candidates *roaring.Bitmap, at audit.Moment) (Page, error) {
+func (a auditor) list(ctx context.Context, l *listing, candidates *roaring.Bitmap, at audit.Moment) (RecordPage, error) {
 	page := l.newPage()
 	for number := range roaring.Values(candidates) {
 		head, then, err := a.recall(a.trail.Head(number), at)
 		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return Page{}, err
+			return RecordPage{}, err
 		}
 		if head == nil {
 			if newer, err := a.trail.NewerThan(number, at.Seq); newer || err != nil {
-				return page.Page, err
+				return page.RecordPage, err
 			}
 		}
 		if then != l.state || !l.selects(head) || l.cursor.opID != "" && head.DeathAt(at.Seq) == nil {
@@ -154,9 +154,9 @@ func (a auditor) list(ctx context.Context, l *listing, candidates *roaring.Bitma
 		}
 		record, err := a.listed(head, then)
 		if err != nil {
-			return Page{}, err
+			return RecordPage{}, err
 		}
 		page.add(head, record)
 	}
-	return page.Page, nil
+	return page.RecordPage, nil
 }

@@ -39,9 +39,9 @@ func TestTheAuditHidesLanesThatAProfileCannotRead(t *testing.T) {
 func TestTheAuditKeepsThePolicyKeysAndTokensToAdministrators(t *testing.T) {
 	m := openMemory(t, nil)
 	m.setPolicy("[profiles.treasurer]\nread = ['facts']")
-	must(m.CreateToken(t.Context(), premise.TokenOptions{Profile: "treasurer"}))
+	must(m.TokenCreate(t.Context(), premise.TokenOptions{Profile: "treasurer"}))
 	m.signer("tool")
-	must(m.RetireKey(t.Context(), "tool"))
+	must(m.KeyRetire(t.Context(), "tool"))
 
 	log := allEvents(t, m.Store, premise.EventOptions{})
 	all, agents := wholeAudit(t, m.Store, log), wholeAudit(t, m.As("agent"), log)

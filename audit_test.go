@@ -158,7 +158,7 @@ func TestATombstoneIsBoundToTheVersionThatItRemoved(t *testing.T) {
 	m.reopen()
 	events := must(m.Trace(t.Context(), "a", premise.TraceOptions{})).Events
 	written, deleted := events[1].Details, events[2]
-	want := premise.Details{Ref: written.Ref, Version: 2, ContentHash: written.ContentHash, AuthorityLevel: "ops", Reason: "no longer true"}
+	want := premise.EventDetails{Ref: written.Ref, Version: 2, ContentHash: written.ContentHash, AuthorityLevel: "ops", Reason: "no longer true"}
 	want.TombstoneHash = fmt.Sprintf("%x", sha256.Sum256([]byte("tombstone\n"+deleted.LogID+"\n"+want.Ref+"\n"+want.ContentHash)))
 	if !reflect.DeepEqual(deleted.Details, want) || want.ContentHash == events[0].Details.ContentHash {
 		t.Errorf("got %+v, want %+v", deleted.Details, want)
@@ -312,7 +312,7 @@ func TestAWaitingFeedEndsWithItsContextOrItsStore(t *testing.T) {
 func TestEventsThatAreNotAboutARecord(t *testing.T) {
 	m, ctx := openMemory(t, nil), t.Context()
 	must(m.Put(ctx, premise.Draft{ID: "private", Content: "x", Scope: "bob"}))
-	must(m.CreateToken(ctx, premise.TokenOptions{Profile: "agent"}))
+	must(m.TokenCreate(ctx, premise.TokenOptions{Profile: "agent"}))
 	session := must(m.SessionOpen(ctx, premise.SessionOptions{})).Session
 	effect := must(m.EffectBegin(ctx, premise.Intent{Session: session, Target: "mail", Environment: "prod", Payload: []byte("hi"), Cites: []string{"private"}}))
 
@@ -325,7 +325,7 @@ func TestEventsThatAreNotAboutARecord(t *testing.T) {
 	}
 	for s, want := range map[*premise.Store]string{m.Store: must(m.Get("private")).Ref(), m.Scope("ann"): premise.Hidden} {
 		begun := must(s.Trace(ctx, effect.OpID, premise.TraceOptions{})).Events[0]
-		if *begun.Target != (premise.Target{Type: "effect", ID: effect.OpID}) || string(begun.Details.Other["cites"]) != `["`+want+`"]` {
+		if *begun.Target != (premise.EventTarget{Type: "effect", ID: effect.OpID}) || string(begun.Details.Other["cites"]) != `["`+want+`"]` {
 			t.Error(asJSON(begun, nil))
 		}
 	}

@@ -42,14 +42,14 @@ type Effect struct {
 	Cites       []Citation  `json:"cites,omitempty"`
 	Idempotent  bool        `json:"idempotent,omitzero"`
 	// Attempt counts from 1. BegunAt and LeaseUntil are the current attempt's.
-	Attempt    int       `json:"attempt,omitzero"`
-	BegunAt    time.Time `json:"begun_at,omitzero"`
-	LeaseUntil time.Time `json:"lease_until,omitzero"`
-	Receipt    string    `json:"receipt,omitzero"`
-	ReceiptAt  time.Time `json:"receipt_at,omitzero"`
-	Steps      []Step    `json:"steps,omitempty"`
+	Attempt    int          `json:"attempt,omitzero"`
+	BegunAt    time.Time    `json:"begun_at,omitzero"`
+	LeaseUntil time.Time    `json:"lease_until,omitzero"`
+	Receipt    string       `json:"receipt,omitzero"`
+	ReceiptAt  time.Time    `json:"receipt_at,omitzero"`
+	Steps      []EffectStep `json:"steps,omitempty"`
 	// Evidence lists every report on the effect other than its receipt.
-	Evidence []Report `json:"evidence,omitempty"`
+	Evidence []EffectReport `json:"evidence,omitempty"`
 	// Quarantined says that it was committed with no key, and awaits a resolution.
 	Quarantined bool `json:"quarantined,omitzero"`
 	// Conflict says that two engines each let its key run.
@@ -58,15 +58,15 @@ type Effect struct {
 	Erased bool `json:"erased,omitzero"`
 }
 
-// Step is a part of an effect that an attempt got done.
-type Step struct {
+// EffectStep is a part of an effect that an attempt got done.
+type EffectStep struct {
 	Name    string    `json:"name"`
 	Attempt int       `json:"attempt"`
 	Time    time.Time `json:"time"`
 }
 
-// Report is what a finish or a resolution said of an attempt.
-type Report struct {
+// EffectReport is what a finish or a resolution said of an attempt.
+type EffectReport struct {
 	Attempt    int         `json:"attempt"`
 	State      EffectState `json:"state"`
 	Text       string      `json:"text,omitzero"`
@@ -119,9 +119,9 @@ func (v sight) describeEffect(e *ledger.Effect) Effect {
 		case f == e.Receipt:
 			effect.Receipt, effect.ReceiptAt = f.Note(), timeOf(f.Time)
 		case f.IsReport():
-			effect.Evidence = append(effect.Evidence, Report{f.Attempt, EffectState(f.State), f.Note(), f.Kind == commit.ResolveEffect, timeOf(f.Time)})
+			effect.Evidence = append(effect.Evidence, EffectReport{f.Attempt, EffectState(f.State), f.Note(), f.Kind == commit.ResolveEffect, timeOf(f.Time)})
 		case f.Kind == commit.StepEffect:
-			effect.Steps = append(effect.Steps, Step{f.Note(), f.Attempt, timeOf(f.Time)})
+			effect.Steps = append(effect.Steps, EffectStep{f.Note(), f.Attempt, timeOf(f.Time)})
 		}
 	}
 	return effect

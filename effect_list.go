@@ -10,8 +10,8 @@ import (
 	"github.com/premise/premise/internal/ledger"
 )
 
-// EffectQuery selects the effects that meet all its conditions.
-type EffectQuery struct {
+// EffectListOptions select the effects that meet all their conditions.
+type EffectListOptions struct {
 	Session string      `json:"session,omitzero"`
 	Key     string      `json:"key,omitzero"`
 	State   EffectState `json:"state,omitzero"`
@@ -42,7 +42,7 @@ func (s *Store) EffectGet(ctx context.Context, opID string) (effect Effect, err 
 }
 
 // EffectList lists the effects that the caller can see.
-func (s *Store) EffectList(ctx context.Context, q EffectQuery) (page EffectPage, err error) {
+func (s *Store) EffectList(ctx context.Context, q EffectListOptions) (page EffectPage, err error) {
 	limit, err := pageSize(q.Limit, defaultPage)
 	if err != nil {
 		return page, err
@@ -75,7 +75,7 @@ func (s *Store) EffectList(ctx context.Context, q EffectQuery) (page EffectPage,
 	return page, err
 }
 
-func (q *EffectQuery) matches(e *ledger.Effect) bool {
+func (q *EffectListOptions) matches(e *ledger.Effect) bool {
 	text, _ := e.Text()
 	return len(e.Attempts) > 0 && cmp.Or(q.Session, e.Begin.Session) == e.Begin.Session && cmp.Or(q.Key, text.Key) == text.Key &&
 		(q.State == "" || ledger.State(q.State) == e.State) && (!q.Unresolved || e.Unresolved())
@@ -83,7 +83,7 @@ func (q *EffectQuery) matches(e *ledger.Effect) bool {
 
 // effectCandidates yields, in order, the effects past the cursor that may match,
 // from the narrowest index that the query allows.
-func (v sight) effectCandidates(q *EffectQuery) (iter.Seq[*ledger.Topic], error) {
+func (v sight) effectCandidates(q *EffectListOptions) (iter.Seq[*ledger.Topic], error) {
 	var last *ledger.Topic
 	if q.Cursor != "" {
 		e, err := v.findEffect(q.Cursor)

@@ -21,7 +21,7 @@ func TestOneKeyBegunOnTwoEnginesClashes(t *testing.T) {
 	for _, w := range []worker{wa, wb} {
 		refused(t, premise.ErrIndeterminate, w.try(w.intent("pay")))
 		refused(t, premise.ErrUnresolved, errorOf(w.SessionRelease(t.Context(), w.session)))
-		if open := must(w.EffectList(t.Context(), premise.EffectQuery{Unresolved: true})).Effects; len(open) != 2 || !open[0].Conflict {
+		if open := must(w.EffectList(t.Context(), premise.EffectListOptions{Unresolved: true})).Effects; len(open) != 2 || !open[0].Conflict {
 			t.Fatalf("%+v", open)
 		}
 		if logged := must(w.Events(t.Context(), premise.EventOptions{EventFilter: premise.EventFilter{Type: "conflict"}})); len(logged.Events) == 0 {
@@ -54,7 +54,7 @@ func TestAnErasedKeyNeverRunsAgain(t *testing.T) {
 		refused(t, premise.ErrConflict, w.try(w.intent("secret-undone")))
 		w.expectDone("fresh", fresh.Receipt)
 		m.requireInFiles(false, "secret-")
-		if listed := fmt.Append(nil, must(m.EffectList(t.Context(), premise.EffectQuery{}))); bytes.Contains(listed, []byte("secret")) {
+		if listed := fmt.Append(nil, must(m.EffectList(t.Context(), premise.EffectListOptions{}))); bytes.Contains(listed, []byte("secret")) {
 			t.Errorf("%s", listed)
 		}
 	}
@@ -114,7 +114,7 @@ func TestInAMeshOnlyTheWinnerOfAKeyRuns(t *testing.T) {
 	for _, w := range []worker{wa, wb} {
 		w.expectDone("pay", done.Receipt)
 		must(w.SessionRelease(t.Context(), w.session))
-		if all := must(w.EffectList(t.Context(), premise.EffectQuery{})).Effects; len(all) != 1 || all[0].Attempt != 2 {
+		if all := must(w.EffectList(t.Context(), premise.EffectListOptions{})).Effects; len(all) != 1 || all[0].Attempt != 2 {
 			t.Errorf("%+v", all)
 		}
 	}

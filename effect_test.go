@@ -225,7 +225,7 @@ func TestEffectsArePagedInTheOrderBegun(t *testing.T) {
 		bo.start(bo.intent(strconv.Itoa(i)))
 	}
 	m.reopen()
-	for q, more := (premise.EffectQuery{Limit: 7}), true; more; more = q.Cursor != "" {
+	for q, more := (premise.EffectListOptions{Limit: 7}), true; more; more = q.Cursor != "" {
 		page := must(m.Scope("ann").EffectList(t.Context(), q))
 		for _, e := range page.Effects {
 			got = append(got, e.OpID)
@@ -264,7 +264,7 @@ func TestBadInputLeavesTheLedgerUnchanged(t *testing.T) {
 	refused(t, premise.ErrNotFound, errorOf(w.EffectFinish(ctx, "op_0", 1, premise.Outcome{State: premise.RolledBack})))
 	refused(t, premise.ErrConflict, errorOf(w.EffectResolve(ctx, done.OpID, premise.Resolution{State: premise.RolledBack, Evidence: "e", Attempt: 1})))
 	refused(t, premise.ErrInvalid, errorOf(w.EffectResolve(ctx, done.OpID, premise.Resolution{State: premise.RolledBack})))
-	refused(t, premise.ErrInvalid, errorOf(w.EffectList(ctx, premise.EffectQuery{State: "DONE"})))
+	refused(t, premise.ErrInvalid, errorOf(w.EffectList(ctx, premise.EffectListOptions{State: "DONE"})))
 	refused(t, premise.ErrInvalid, errorOf(m.Batch(ctx, premise.BatchOptions{}, func(tx *premise.Store) error {
 		return errorOf(tx.EffectBegin(ctx, w.intent("new")))
 	})))
@@ -346,8 +346,8 @@ func TestEffectsRestOnMemory(t *testing.T) {
 		expectNamed(m.forget("fact").Effects, direct.OpID, derived.OpID)
 		refused(t, premise.ErrStalePremise, w.try(w.intent("late", "rule")))
 		w.expectDone("direct", direct.Receipt)
-		page := must(m.EffectList(ctx, premise.EffectQuery{StalePremise: true, Limit: 1}))
-		rest := must(m.EffectList(ctx, premise.EffectQuery{StalePremise: true, Cursor: page.Next}))
+		page := must(m.EffectList(ctx, premise.EffectListOptions{StalePremise: true, Limit: 1}))
+		rest := must(m.EffectList(ctx, premise.EffectListOptions{StalePremise: true, Cursor: page.Next}))
 		if got := append(page.Effects, rest.Effects...); !reflect.DeepEqual(got, []premise.Effect{direct, derived}) {
 			t.Errorf("%+v", got)
 		}
@@ -358,7 +358,7 @@ func TestEffectsRestOnMemory(t *testing.T) {
 		refused(t, premise.ErrNotFound, errorOf(bo.EffectGet(ctx, hers.OpID)))
 		refused(t, premise.ErrNotFound, errorOf(bo.SessionManifest(ctx, hers.Session)))
 		refused(t, premise.ErrDenied, errorOf(bo.EffectStep(ctx, apart.OpID, 1, "step")))
-		if listed := must(bo.EffectList(ctx, premise.EffectQuery{Key: "hers"})).Effects; len(listed) > 0 {
+		if listed := must(bo.EffectList(ctx, premise.EffectListOptions{Key: "hers"})).Effects; len(listed) > 0 {
 			t.Errorf("%+v", listed)
 		}
 		expectNamed(must(m.Update(ctx, "other", premise.Revision{Content: new("changed")})).Effects, apart.OpID, hers.OpID)
@@ -393,7 +393,7 @@ func TestRunEffect(t *testing.T) {
 		for i, do := range do {
 			key := fmt.Sprint(want, i)
 			_, err := run(key, do)
-			if e := must(m.EffectList(t.Context(), premise.EffectQuery{Key: key})).Effects[0]; err == nil || e.State != want {
+			if e := must(m.EffectList(t.Context(), premise.EffectListOptions{Key: key})).Effects[0]; err == nil || e.State != want {
 				t.Errorf("%s: %v, and %+v", key, err, e)
 			}
 		}

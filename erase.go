@@ -26,8 +26,8 @@ type EraseOptions struct {
 	PeerWait `json:",embed"`
 }
 
-// Erasure is what an erase did.
-type Erasure struct {
+// ErasureChange is what an erase did.
+type ErasureChange struct {
 	Change `json:",embed"`
 	// Erased counts the records whose text it destroyed, the target included.
 	Erased int `json:"erased"`
@@ -38,7 +38,7 @@ type Erasure struct {
 // text is in no file of the store. Ids, events and reasons stay.
 //
 // Erasing again waits for an erasure that was interrupted, and may add Cascade.
-func (s *Store) Erase(ctx context.Context, id string, opts EraseOptions) (Erasure, error) {
+func (s *Store) Erase(ctx context.Context, id string, opts EraseOptions) (ErasureChange, error) {
 	return s.erase(ctx, opts, func(c *call) error {
 		head, err := c.target(id)
 		if err != nil {
@@ -56,7 +56,7 @@ func (s *Store) Erase(ctx context.Context, id string, opts EraseOptions) (Erasur
 // EraseScope is [Store.Erase] for every record and effect in a scope, and revokes
 // its tokens. Cascade concerns what was derived outside it. The scope can be
 // used again afterwards.
-func (s *Store) EraseScope(ctx context.Context, scope string, opts EraseOptions) (Erasure, error) {
+func (s *Store) EraseScope(ctx context.Context, scope string, opts EraseOptions) (ErasureChange, error) {
 	return s.Scope(scope).erase(ctx, opts, func(c *call) error {
 		var members []*index.Head
 		for record := range roaring.Values(c.catalog.InScope(c.scope)) {
@@ -77,7 +77,7 @@ func (s *Store) EraseScope(ctx context.Context, scope string, opts EraseOptions)
 }
 
 // erase runs an erasure's plan, and waits for the files to be scrubbed.
-func (s *Store) erase(ctx context.Context, opts EraseOptions, plan func(*call) error) (erasure Erasure, err error) {
+func (s *Store) erase(ctx context.Context, opts EraseOptions, plan func(*call) error) (erasure ErasureChange, err error) {
 	if s.batch != nil || s.pipeline != nil {
 		return erasure, refuse(ErrInvalid, "an erasure waits for the store's files to be rewritten; make it a call of its own")
 	}
@@ -105,7 +105,7 @@ func (s *Store) erase(ctx context.Context, opts EraseOptions, plan func(*call) e
 		return err
 	})
 	if err != nil {
-		return Erasure{}, err
+		return ErasureChange{}, err
 	}
 	if opts.DryRun {
 		return erasure, nil
@@ -113,7 +113,7 @@ func (s *Store) erase(ctx context.Context, opts EraseOptions, plan func(*call) e
 	if err := s.engine.Scrub(ctx); err != nil {
 		unfinished := *AsError(err)
 		unfinished.Message = "the erasure is logged, but its text may still be in a file; erase again to wait for that: " + unfinished.Message
-		return Erasure{}, &unfinished
+		return ErasureChange{}, &unfinished
 	}
 	return erasure, wait()
 }

@@ -22,7 +22,7 @@ func (m *memory) writeAboutAPerson(scope string) (ofRecord, ofScope []string) {
 	retracted := must(person.Correct(ctx, "person", premise.CorrectOptions{Text: "retracted-secret"})).Correction.ID
 	must(person.Correct(ctx, "person", premise.CorrectOptions{Retract: retracted}))
 
-	must(person.CreateToken(ctx, premise.TokenOptions{Profile: "agent", Name: "token-secret"}))
+	must(person.TokenCreate(ctx, premise.TokenOptions{Profile: "agent", Name: "token-secret"}))
 	session := must(person.SessionOpen(ctx, premise.SessionOptions{})).Session
 	begun := must(person.EffectBegin(ctx, premise.Intent{
 		Session: session, Key: "key-secret", Target: "target-secret", Environment: "live", PayloadHash: "hash-secret", Cites: []string{"person"}, Latest: true,

@@ -28,24 +28,24 @@ type Event struct {
 	Timestamp time.Time `json:"timestamp"`
 	Type      string    `json:"event_type"`
 	// RecordID is empty if the event is not about one record.
-	RecordID     string  `json:"sr_id,omitzero"`
-	Lane         string  `json:"lane,omitzero"`
-	ActorProfile string  `json:"actor_profile"`
-	Principal    string  `json:"principal"`
-	Source       string  `json:"source_system"`
-	Target       *Target `json:"target,omitzero"`
-	Details      Details `json:"details"`
+	RecordID     string       `json:"sr_id,omitzero"`
+	Lane         string       `json:"lane,omitzero"`
+	ActorProfile string       `json:"actor_profile"`
+	Principal    string       `json:"principal"`
+	Source       string       `json:"source_system"`
+	Target       *EventTarget `json:"target,omitzero"`
+	Details      EventDetails `json:"details"`
 }
 
-// Target is what an event concerns besides its record: a correction, a linked
+// EventTarget is what an event concerns besides its record: a correction, a linked
 // record, a session, an effect, a key or a token.
-type Target struct {
+type EventTarget struct {
 	Type string `json:"type"`
 	ID   string `json:"id"`
 }
 
-// Details are the fields that only some types of event have.
-type Details struct {
+// EventDetails are the fields that only some types of event have.
+type EventDetails struct {
 	// Ref is the version that was written or acted on.
 	Ref     string `json:"ref,omitzero"`
 	Version int    `json:"version,omitzero"`
@@ -84,7 +84,7 @@ func (a auditor) show(e *audit.Event, into *Event) error {
 	op, header := e.Op, e.Header
 	*into = Event{
 		Seq: e.Seq, Origin: e.Origin, Timestamp: timeOf(header.Time), Type: op.Kind.EventType(), Lane: e.Lane,
-		ActorProfile: header.Actor.Profile, Principal: header.Actor.Principal, Source: op.Source, Details: Details{Reason: op.Reason},
+		ActorProfile: header.Actor.Profile, Principal: header.Actor.Principal, Source: op.Source, Details: EventDetails{Reason: op.Reason},
 	}
 	into.nameAfter(e)
 	if !op.Kind.NamesRecord() && !op.Kind.IsSet() {
@@ -103,13 +103,13 @@ func (a auditor) show(e *audit.Event, into *Event) error {
 	case commit.Forget:
 		return a.showTombstone(e.Ref, into)
 	case commit.Correct:
-		into.Target = &Target{"correction", e.ID.Name(commit.CorrectionPrefix)}
+		into.Target = &EventTarget{"correction", e.ID.Name(commit.CorrectionPrefix)}
 	case commit.Retract:
-		into.Target = &Target{"correction", op.Mark.Name(commit.CorrectionPrefix)}
+		into.Target = &EventTarget{"correction", op.Mark.Name(commit.CorrectionPrefix)}
 	case commit.Adjust, commit.Unadjust:
-		into.Target = &Target{"adjustment", a.linked(op.Link)}
+		into.Target = &EventTarget{"adjustment", a.linked(op.Link)}
 	case commit.Supersede:
-		into.Target = &Target{"replacement", a.linked(op.Link)}
+		into.Target = &EventTarget{"replacement", a.linked(op.Link)}
 	case commit.AddProperty, commit.RemoveProperty:
 		return a.showProperty(op, into)
 	}
@@ -161,7 +161,7 @@ func (a auditor) showTombstone(ref commit.Ref, into *Event) error {
 
 func (a auditor) showProperty(op *commit.Op, into *Event) error {
 	if op.Facet == commit.Connection {
-		into.Target = &Target{"connection", a.linked(op.Link)}
+		into.Target = &EventTarget{"connection", a.linked(op.Link)}
 		return nil
 	}
 	head, _ := a.graph.Read(op.ID)
@@ -186,7 +186,7 @@ func (a auditor) showGeneral(e *audit.Event, into *Event) error {
 	op, details := e.Op, &into.Details
 	if op.ID != "" {
 		noun, _, _ := strings.Cut(into.Type, "_")
-		into.Target = &Target{noun, op.ID}
+		into.Target = &EventTarget{noun, op.ID}
 	}
 	if op.Kind == commit.BulkRevocation {
 		details.CauseID = a.linked(op.Link)

@@ -16,7 +16,7 @@ type ExportOptions struct {
 	// erasures and the audit trail, but cannot be restored.
 	NoText bool
 	// Progress is called now and then, with counts of events.
-	Progress func(ImportProgress)
+	Progress func(Progress)
 }
 
 // ExportSummary describes a bundle.
@@ -42,7 +42,7 @@ func (s *Store) Export(ctx context.Context, w io.Writer, opts ExportOptions) (Ex
 	}
 	end, size, err := s.engine.Export(ctx, w, !opts.NoText, func(seq, end uint64) {
 		if opts.Progress != nil {
-			opts.Progress(ImportProgress{"exporting", int(seq), int(end)})
+			opts.Progress(Progress{"exporting", int(seq), int(end)})
 		}
 	})
 	if fault, ok := errors.AsType[*bundle.Error](err); ok {

@@ -28,11 +28,11 @@ type ImportOptions struct {
 	Confirm      bool     `json:"confirm,omitzero"`
 	DryRun       bool     `json:"dry_run,omitzero"`
 	// Progress is called now and then. It must not call the store, or block.
-	Progress func(ImportProgress) `json:"-"`
+	Progress func(Progress) `json:"-"`
 }
 
-// ImportProgress is how far an import has got.
-type ImportProgress struct {
+// Progress is how far an import, an export or a restore has got.
+type Progress struct {
 	// Stage is reading, admitting, merging, committing, exporting or restoring.
 	Stage string `json:"stage"`
 	Done  int    `json:"done"`
@@ -76,7 +76,7 @@ func (s *Store) Import(ctx context.Context, r io.Reader, opts ImportOptions) (Im
 		return ImportSummary{}, refuse(ErrInvalid, "an import is all or nothing by itself, and cannot be part of a batch")
 	}
 	if opts.Progress == nil {
-		opts.Progress = func(ImportProgress) {}
+		opts.Progress = func(Progress) {}
 	}
 	buffered := bufio.NewReader(r)
 	start, err := buffered.Peek(len(bundle.Magic))
@@ -93,7 +93,7 @@ func (s *Store) Import(ctx context.Context, r io.Reader, opts ImportOptions) (Im
 func (s *Store) importRecords(ctx context.Context, r io.Reader, opts ImportOptions) (ImportSummary, error) {
 	file, err := importfile.Read(r, importfile.Options{
 		IgnoreFields: opts.IgnoreFields, MaxLine: MaxRequest,
-		Progress: func(lines int) { opts.Progress(ImportProgress{"reading", lines, 0}) },
+		Progress: func(lines int) { opts.Progress(Progress{"reading", lines, 0}) },
 	})
 	if err != nil {
 		return ImportSummary{}, fileError(err)
@@ -187,7 +187,7 @@ func (im *importer) actAs(handle *Store) (err error) {
 	return err
 }
 
-func (im *importer) admitAll(ctx context.Context, file *importfile.File, progress func(ImportProgress)) error {
+func (im *importer) admitAll(ctx context.Context, file *importfile.File, progress func(Progress)) error {
 	for put := range file.Puts() {
 		if put.ID == "" {
 			put.ID = im.derivedID(put)
@@ -200,7 +200,7 @@ func (im *importer) admitAll(ctx context.Context, file *importfile.File, progres
 	done := 0
 	err := file.InOrder(exists, im.graph.Warm, func(put *importfile.Put) error {
 		if done++; done%progressEvery == 0 {
-			if progress(ImportProgress{"admitting", done, file.Len()}); ctx.Err() != nil {
+			if progress(Progress{"admitting", done, file.Len()}); ctx.Err() != nil {
 				return ctx.Err()
 			}
 		}
@@ -212,7 +212,7 @@ func (im *importer) admitAll(ctx context.Context, file *importfile.File, progres
 		}
 		return atLine(stuck.Line, refuse(ErrCycle, "%s; remove one of these citations", stuck).about(stuck.Cycle[0]).field("cites"))
 	}
-	progress(ImportProgress{"committing", done, file.Len()})
+	progress(Progress{"committing", done, file.Len()})
 	return cmp.Or(err, im.actAs(im.store))
 }
 

@@ -22,9 +22,9 @@ type KeyInfo struct {
 	RetiredAt    time.Time `json:"retired_at,omitzero"`
 }
 
-// RegisterKey lets a tool sign under a name. A name and a key are paired for
+// KeyRegister lets a tool sign under a name. A name and a key are paired for
 // good, so that revoking the name is exact. It needs the administer power.
-func (s *Store) RegisterKey(ctx context.Context, name string, public ed25519.PublicKey) (Change, error) {
+func (s *Store) KeyRegister(ctx context.Context, name string, public ed25519.PublicKey) (Change, error) {
 	return s.write(ctx, guard{}, func(c *call) error {
 		if err := cmp.Or(c.require(policy.Administer), checkText("name", name, maxKeyName), requireName("name", name)); err != nil {
 			return err
@@ -47,9 +47,9 @@ func (s *Store) RegisterKey(ctx context.Context, name string, public ed25519.Pub
 	})
 }
 
-// RetireKey refuses new signatures by a key. What it signed stays valid:
+// KeyRetire refuses new signatures by a key. What it signed stays valid:
 // [Store.Revoke] the key for that. It needs the administer power.
-func (s *Store) RetireKey(ctx context.Context, name string) (Change, error) {
+func (s *Store) KeyRetire(ctx context.Context, name string) (Change, error) {
 	return s.write(ctx, guard{}, func(c *call) error {
 		if err := cmp.Or(c.require(policy.Administer), requireName("name", name)); err != nil {
 			return err
@@ -73,9 +73,9 @@ func (c *call) emitKey(kind commit.Kind, key *policy.Key) error {
 	return c.tx.Emit(op)
 }
 
-// Keys lists the signing keys by name, retired ones included. It needs the
+// KeyList lists the signing keys by name, retired ones included. It needs the
 // administer power.
-func (s *Store) Keys(ctx context.Context) (keys []KeyInfo, err error) {
+func (s *Store) KeyList(ctx context.Context) (keys []KeyInfo, err error) {
 	err = s.read(ctx, func(v sight) error {
 		if err := v.require(policy.Administer); err != nil {
 			return err

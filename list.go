@@ -27,8 +27,8 @@ type ListOptions struct {
 	Cursor string `json:"cursor,omitzero"`
 }
 
-// Page is part of a list. Next is set while more remain.
-type Page struct {
+// RecordPage is part of a list. Next is set while more remain.
+type RecordPage struct {
 	Records []Record `json:"records"`
 	Next    string   `json:"next,omitzero"`
 }
@@ -110,7 +110,7 @@ func (l *listing) selects(head *index.Head) bool {
 
 // List returns records in the order they were first written. Deleted, revoked
 // and erased ones come without their content.
-func (s *Store) List(ctx context.Context, opts ListOptions) (page Page, err error) {
+func (s *Store) List(ctx context.Context, opts ListOptions) (page RecordPage, err error) {
 	if !opts.AsOf.IsZero() {
 		return s.listThen(ctx, opts)
 	}
@@ -131,7 +131,7 @@ func (s *Store) List(ctx context.Context, opts ListOptions) (page Page, err erro
 	return page, err
 }
 
-func (v *sight) list(l *listing) (Page, error) {
+func (v *sight) list(l *listing) (RecordPage, error) {
 	page := l.newPage()
 	candidates := v.catalog.Select(v.access, l.state, l.lane, l.properties...).Iterator()
 	for candidates.AdvanceIfNeeded(l.cursor.after + 1); candidates.HasNext(); {
@@ -144,22 +144,22 @@ func (v *sight) list(l *listing) (Page, error) {
 		}
 		record, err := v.describeRecord(head, l.state)
 		if err != nil {
-			return Page{}, err
+			return RecordPage{}, err
 		}
 		page.add(head, record)
 	}
-	return page.Page, nil
+	return page.RecordPage, nil
 }
 
 // filling is a page on its way to being full.
 type filling struct {
-	Page
+	RecordPage
 	limit, size int
 	last        listCursor
 }
 
 func (l *listing) newPage() filling {
-	return filling{Page: Page{Records: []Record{}}, limit: l.limit, last: l.cursor}
+	return filling{RecordPage: RecordPage{Records: []Record{}}, limit: l.limit, last: l.cursor}
 }
 
 // closeIfFull is called once there is known to be another record.

@@ -37,7 +37,7 @@ func (s *Store) importBundle(ctx context.Context, in io.Reader, access *policy.A
 	if err != nil {
 		return ImportSummary{}, bundleError(err)
 	}
-	opts.Progress(ImportProgress{"merging", int(source.Seq), int(source.Seq)})
+	opts.Progress(Progress{"merging", int(source.Seq), int(source.Seq)})
 	summary := ImportSummary{Bundle: source, DryRun: opts.DryRun}
 	lanes := s.engine.Policy().Lanes
 	merged, err := s.engine.Merge(ctx, s.actor(), entries, func(tx *state.Txn, merged engine.Merged) error {
@@ -83,7 +83,7 @@ func (s *Store) mayMerge(access *policy.Access) error {
 	return refuse(ErrDenied, "a bundle can write, erase and revoke in every lane and scope, and this caller cannot; ask an operator")
 }
 
-func readBundle(ctx context.Context, in io.Reader, progress func(ImportProgress)) (*MergedBundle, []commit.Entry, error) {
+func readBundle(ctx context.Context, in io.Reader, progress func(Progress)) (*MergedBundle, []commit.Entry, error) {
 	r, err := bundle.NewReader(in)
 	if err != nil {
 		return nil, nil, err
@@ -94,7 +94,7 @@ func readBundle(ctx context.Context, in io.Reader, progress func(ImportProgress)
 		entries = append(entries, item.Keyed(r.TokenKey))
 		if r.Chain.Seq-reported >= progressEvery {
 			reported = r.Chain.Seq
-			progress(ImportProgress{"reading", int(reported), 0})
+			progress(Progress{"reading", int(reported), 0})
 		}
 		return ctx.Err()
 	})

@@ -8,7 +8,7 @@ import (
 )
 
 func (m *memory) putAtHome(id string, cites ...string) {
-	must(m.SetPolicy(m.t.Context(), []byte("[lanes.diary]\nhome = true\n"), premise.PolicyOptions{}))
+	must(m.PolicySet(m.t.Context(), []byte("[lanes.diary]\nhome = true\n"), premise.PolicyOptions{}))
 	must(m.Put(m.t.Context(), premise.Draft{ID: id, Lane: "diary", Content: "dear diary", Cites: cites}))
 }
 

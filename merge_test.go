@@ -152,7 +152,7 @@ func TestNothingErasedComesBack(t *testing.T) {
 func TestHomeLanesAreBackedUpButNotMerged(t *testing.T) {
 	const secret = "Vb6!rk3#Xe8q@Zt"
 	a, b := openMemory(t, nil), openMemory(t, nil)
-	must(a.SetPolicy(t.Context(), []byte("[lanes.diary]\nhome = true\n"), premise.PolicyOptions{}))
+	must(a.PolicySet(t.Context(), []byte("[lanes.diary]\nhome = true\n"), premise.PolicyOptions{}))
 	must(a.Put(t.Context(), premise.Draft{ID: "entry", Lane: "diary", Content: secret}))
 	if summary := b.pull(a); !slices.Equal(summary.CreatedLanes, []string{"diary"}) || summary.Imported != 0 || anyFileHas(b.Dir(), secret) {
 		t.Errorf("%+v, or the text came too", summary)

@@ -47,8 +47,8 @@ type MeshProblem struct {
 	Count   int       `json:"count"`
 }
 
-// Replicator is what package mesh gives a store.
-type Replicator interface {
+// replicator is what package mesh gives a store.
+type replicator interface {
 	Status(context.Context) (MeshStatus, error)
 	// Await returns once some engines have applied all that this one has.
 	Await(ctx context.Context, engines []string) error
@@ -59,11 +59,13 @@ func init() {
 		s := handle.(*Store)
 		return s.engine, s.read(context.Background(), func(v sight) error { return v.require(policy.Administer) })
 	}
+	link.SetReplicator = func(ctx context.Context, handle link.Store, given any) error {
+		r, _ := given.(replicator)
+		return handle.(*Store).setReplicator(ctx, r)
+	}
 }
 
-// SetReplicator is for package mesh, whose Join calls it. It records for good
-// that the store is part of a mesh. nil says that replication has stopped.
-func (s *Store) SetReplicator(ctx context.Context, r Replicator) error {
+func (s *Store) setReplicator(ctx context.Context, r replicator) error {
 	_, err := s.write(ctx, guard{}, func(c *call) error {
 		if err := c.require(policy.Administer); err != nil {
 			return err

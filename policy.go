@@ -35,8 +35,8 @@ type AdoptedLane struct {
 	Writers []string `json:"writers"`
 }
 
-// Policy returns the policy in force. It needs the administer power.
-func (s *Store) Policy(ctx context.Context) (current Policy, err error) {
+// PolicyGet returns the policy in force. It needs the administer power.
+func (s *Store) PolicyGet(ctx context.Context) (current Policy, err error) {
 	err = s.read(ctx, func(v sight) (err error) {
 		if err := v.require(policy.Administer); err != nil {
 			return err
@@ -53,16 +53,16 @@ func (s *Store) Policy(ctx context.Context) (current Policy, err error) {
 	return current, err
 }
 
-// PolicyOptions adjust [Store.SetPolicy].
+// PolicyOptions adjust [Store.PolicySet].
 type PolicyOptions struct {
 	Reason string `json:"reason,omitzero"`
 	DryRun bool   `json:"dry_run,omitzero"`
 }
 
-// SetPolicy replaces the policy with that of a TOML or JSON file, for every
+// PolicySet replaces the policy with that of a TOML or JSON file, for every
 // handle at once. Records that are already stored are not checked again. It
 // needs the administer power.
-func (s *Store) SetPolicy(ctx context.Context, text []byte, opts PolicyOptions) (Change, error) {
+func (s *Store) PolicySet(ctx context.Context, text []byte, opts PolicyOptions) (Change, error) {
 	access, err := s.access()
 	if err != nil {
 		return Change{}, err

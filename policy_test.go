@@ -28,7 +28,7 @@ write = ["orders"]
 `
 
 func (m *memory) setPolicy(text string) premise.Change {
-	return must(m.SetPolicy(m.t.Context(), []byte(text), premise.PolicyOptions{}))
+	return must(m.PolicySet(m.t.Context(), []byte(text), premise.PolicyOptions{}))
 }
 
 func putIn(t *testing.T, s *premise.Store, lane, id, content string) error {
@@ -59,7 +59,7 @@ func TestAPolicyDeclaresLanesAndProfiles(t *testing.T) {
 	allowed(t, putIn(t, m.Store, "notes", "note", "x"))
 	refused(t, premise.ErrNotFound, errorOf(clerk.Get("note")))
 
-	current := must(m.Policy(t.Context()))
+	current := must(m.PolicyGet(t.Context()))
 	for _, same := range []string{current.Text, string(must(json.Marshal(current.File))), shopPolicy} {
 		if m.setPolicy(same).OpID != "" {
 			t.Errorf("this is not the same policy:\n%s", same)
@@ -93,7 +93,7 @@ func TestABadPolicyChangesNothing(t *testing.T) {
 		"a = " + strings.Repeat("[", 200_000):       "line 1",
 		strings.Repeat("a.", 50_000) + "a = 'deep'": "in the policy",
 	} {
-		_, err := m.SetPolicy(t.Context(), []byte(text), premise.PolicyOptions{})
+		_, err := m.PolicySet(t.Context(), []byte(text), premise.PolicyOptions{})
 		if got := refused(t, premise.ErrInvalid, err).Message; !strings.Contains(got, cause) || len(got) > 1000 {
 			t.Errorf("%.60q: %.1100s", text, got)
 		}
@@ -108,8 +108,8 @@ func TestStoreWidePowersNeedAnUnboundOperator(t *testing.T) {
 	ctx := t.Context()
 	for _, s := range []*premise.Store{m.As("agent"), m.Scope("ann")} {
 		for _, err := range []error{
-			errorOf(s.Policy(ctx)), errorOf(s.SetPolicy(ctx, []byte("bad"), premise.PolicyOptions{})),
-			errorOf(s.RegisterKey(ctx, "k", make([]byte, 32))), errorOf(s.RetireKey(ctx, "k")), errorOf(s.Keys(ctx)),
+			errorOf(s.PolicyGet(ctx)), errorOf(s.PolicySet(ctx, []byte("bad"), premise.PolicyOptions{})),
+			errorOf(s.KeyRegister(ctx, "k", make([]byte, 32))), errorOf(s.KeyRetire(ctx, "k")), errorOf(s.KeyList(ctx)),
 			errorOf(s.Export(ctx, new(strings.Builder), premise.ExportOptions{})),
 		} {
 			refused(t, premise.ErrDenied, err)
@@ -136,7 +136,7 @@ func TestAnAdoptedLaneKeepsItsRestrictions(t *testing.T) {
 	}
 	check()
 	m.setPolicy("bulk_threshold = 7")
-	m.setPolicy(must(m.Policy(t.Context())).Text)
+	m.setPolicy(must(m.PolicyGet(t.Context())).Text)
 	check()
 
 	origin.setPolicy(strings.Replace(loose, "[lanes.hr]\n[lanes.wiki]", "[lanes.hr.schema]\ntype = 'integer'\n[lanes.wiki]\nrequire_signature = true", 1))
@@ -145,7 +145,7 @@ func TestAnAdoptedLaneKeepsItsRestrictions(t *testing.T) {
 	agent = m.As("agent")
 	refused(t, premise.ErrInvalid, putIn(t, m.Store, "hr", "words", "x"))
 	refused(t, premise.ErrInvalid, putIn(t, m.Store, "wiki", "unsigned", "x"))
-	if current := must(m.Policy(t.Context())); *current.File.BulkThreshold != 7 || !slices.Equal(current.Adopted["wiki"].Readers, []string{"agent", "operator"}) {
+	if current := must(m.PolicyGet(t.Context())); *current.File.BulkThreshold != 7 || !slices.Equal(current.Adopted["wiki"].Readers, []string{"agent", "operator"}) {
 		t.Fatalf("policy = %+v", current)
 	}
 	check()

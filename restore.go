@@ -22,7 +22,7 @@ type RestoreOptions struct {
 	// Principal is recorded as who restored the store: by default, the OS user.
 	Principal string
 	// Progress is called now and then, with a count of events.
-	Progress func(ImportProgress)
+	Progress func(Progress)
 }
 
 // RestoreSummary is what a restore did.
@@ -66,7 +66,7 @@ func Restore(ctx context.Context, dir string, in io.Reader, opts RestoreOptions)
 		Actor: commit.Actor{Profile: policy.Operator, Principal: cmp.Or(opts.Principal, osUser())},
 		Progress: func(seq uint64) {
 			if opts.Progress != nil {
-				opts.Progress(ImportProgress{"restoring", int(seq), 0})
+				opts.Progress(Progress{"restoring", int(seq), 0})
 			}
 		},
 	})

@@ -225,7 +225,7 @@ func (f readerFunc) Read(into []byte) (int, error) { return f(into) }
 func TestRestoreKeepsLaterRulesAndEffectKeys(t *testing.T) {
 	ctx, folder := t.Context(), t.TempDir()
 	m := openMemory(t, &premise.Options{Archive: folder})
-	token := must(m.CreateToken(ctx, premise.TokenOptions{Profile: "agent"}))
+	token := must(m.TokenCreate(ctx, premise.TokenOptions{Profile: "agent"}))
 	must(m.Put(ctx, premise.Draft{ID: "poison", Content: "x", Source: "tool"}))
 	bundle := m.bundle(premise.ExportOptions{})
 	pay := func(m *memory) (premise.Begun, error) {
@@ -234,9 +234,9 @@ func TestRestoreKeepsLaterRulesAndEffectKeys(t *testing.T) {
 	}
 	begun := must(pay(m))
 	must(m.EffectFinish(ctx, begun.OpID, begun.Attempt, premise.Outcome{State: premise.FullyCommitted, Receipt: "paid"}))
-	must(m.RevokeToken(ctx, token.ID))
+	must(m.TokenRevoke(ctx, token.ID))
 	must(m.Revoke(ctx, premise.Revocation{Source: "tool", Reason: "compromised"}))
-	must(m.SetPolicy(ctx, []byte("[profiles.auditor]\nread = ['facts']\n"), premise.PolicyOptions{}))
+	must(m.PolicySet(ctx, []byte("[profiles.auditor]\nread = ['facts']\n"), premise.PolicyOptions{}))
 	m.reopen()
 
 	r, _ := restored(t, bundle, folder)

@@ -22,8 +22,8 @@ type SessionOptions struct {
 	Resumes string `json:"resumes,omitzero"`
 }
 
-// Opened is a new session, with what it should know before it acts.
-type Opened struct {
+// OpenedSession is a new session, with what it should know before it acts.
+type OpenedSession struct {
 	Session string `json:"session"`
 	// Unresolved has the effects, of any session, that are unresolved or in
 	// flight: the resumed session's first, then the oldest. More counts those
@@ -49,7 +49,7 @@ type Manifest struct {
 }
 
 // SessionOpen starts a session, in which effects can begin.
-func (s *Store) SessionOpen(ctx context.Context, opts SessionOptions) (opened Opened, err error) {
+func (s *Store) SessionOpen(ctx context.Context, opts SessionOptions) (opened OpenedSession, err error) {
 	_, err = s.write(ctx, guard{}, func(c *call) error {
 		if err := checkName("name", opts.Name); err != nil {
 			return err
@@ -70,7 +70,7 @@ func (s *Store) SessionOpen(ctx context.Context, opts SessionOptions) (opened Op
 		})
 	})
 	if err != nil {
-		return Opened{}, err
+		return OpenedSession{}, err
 	}
 	return opened, nil
 }
@@ -97,7 +97,7 @@ func (c *call) resume(id string) error {
 	return err
 }
 
-func (v sight) briefing(session, resumes string) Opened {
+func (v sight) briefing(session, resumes string) OpenedSession {
 	lineage := v.ledger().Lineage(resumes)
 	var inherited, others []*ledger.Effect
 	for _, e := range v.ledger().Open() {
@@ -110,7 +110,7 @@ func (v sight) briefing(session, resumes string) Opened {
 		}
 	}
 	open := slices.Concat(inherited, others)
-	opened := Opened{Session: session, Unresolved: []Effect{}, More: max(len(open)-defaultPage, 0)}
+	opened := OpenedSession{Session: session, Unresolved: []Effect{}, More: max(len(open)-defaultPage, 0)}
 	for _, e := range open[:len(open)-opened.More] {
 		opened.Unresolved = append(opened.Unresolved, v.describeEffect(e))
 	}

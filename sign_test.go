@@ -10,7 +10,7 @@ import (
 
 func (m *memory) signer(name string) premise.Signer {
 	public, private, _ := ed25519.GenerateKey(nil)
-	must(m.RegisterKey(m.t.Context(), name, public))
+	must(m.KeyRegister(m.t.Context(), name, public))
 	return premise.Signer{Key: name, Private: private}
 }
 
@@ -100,11 +100,11 @@ func TestALaneThatRequiresSignatures(t *testing.T) {
 	m.forget("a")
 	must(m.Undelete(ctx, "a", must(signer.SignUndelete("a", copied.Ref, premise.UndeleteOptions{ExpiresAt: farOff}))))
 
-	must(m.RetireKey(ctx, "tool"))
+	must(m.KeyRetire(ctx, "tool"))
 	m.expect(premise.Valid, "a")
 	refused(t, premise.ErrInvalid, errorOf(m.Put(ctx, must(signer.Sign(premise.Draft{Content: "late"})))))
-	public := must(m.Keys(ctx))[0].PublicKey
-	refused(t, premise.ErrConflict, errorOf(m.RegisterKey(ctx, "tool", public)))
-	refused(t, premise.ErrConflict, errorOf(m.RegisterKey(ctx, "alias", public)))
-	refused(t, premise.ErrInvalid, errorOf(m.RegisterKey(ctx, "short", public[:31])))
+	public := must(m.KeyList(ctx))[0].PublicKey
+	refused(t, premise.ErrConflict, errorOf(m.KeyRegister(ctx, "tool", public)))
+	refused(t, premise.ErrConflict, errorOf(m.KeyRegister(ctx, "alias", public)))
+	refused(t, premise.ErrInvalid, errorOf(m.KeyRegister(ctx, "short", public[:31])))
 }

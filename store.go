@@ -62,7 +62,7 @@ type shared struct {
 	validators []Validator
 	catalog    *catalog.Catalog
 	words      *catalog.Words
-	replicator atomic.Pointer[Replicator]
+	replicator atomic.Pointer[replicator]
 	// draft is where the one writer puts each version together.
 	draft struct {
 		op      commit.Op

@@ -40,9 +40,9 @@ func tokenInfo(id string, t *policy.Token) TokenInfo {
 	return TokenInfo{id, t.Name, t.Profile, t.Scope, "token:" + id, timeOf(t.Created), timeOf(t.Revoked)}
 }
 
-// CreateToken makes a token for a profile, bound to the handle's scope if it
+// TokenCreate makes a token for a profile, bound to the handle's scope if it
 // has one. It needs the administer power.
-func (s *Store) CreateToken(ctx context.Context, opts TokenOptions) (NewToken, error) {
+func (s *Store) TokenCreate(ctx context.Context, opts TokenOptions) (NewToken, error) {
 	var made NewToken
 	change, err := s.write(ctx, guard{}, func(c *call) error {
 		if err := cmp.Or(c.requireTokens(), requireName("profile", opts.Profile), checkName("name", opts.Name)); err != nil {
@@ -69,9 +69,9 @@ func (s *Store) CreateToken(ctx context.Context, opts TokenOptions) (NewToken, e
 	return made, nil
 }
 
-// Tokens lists the tokens, revoked ones included, oldest first. A handle that
+// TokenList lists the tokens, revoked ones included, oldest first. A handle that
 // is bound to a scope gets only that scope's.
-func (s *Store) Tokens(ctx context.Context) (tokens []TokenInfo, err error) {
+func (s *Store) TokenList(ctx context.Context) (tokens []TokenInfo, err error) {
 	err = s.read(ctx, func(v sight) error {
 		if err := v.requireTokens(); err != nil {
 			return err
@@ -88,9 +88,9 @@ func (s *Store) Tokens(ctx context.Context) (tokens []TokenInfo, err error) {
 	return tokens, err
 }
 
-// RevokeToken stops a token, given its id or its secret, and every handle made
+// TokenRevoke stops a token, given its id or its secret, and every handle made
 // from it. What it wrote stays valid: [Store.Revoke] its principal for that.
-func (s *Store) RevokeToken(ctx context.Context, id string) (Change, error) {
+func (s *Store) TokenRevoke(ctx context.Context, id string) (Change, error) {
 	id = policy.TokenID(id)
 	return s.write(ctx, guard{}, func(c *call) error {
 		if err := cmp.Or(c.requireTokens(), requireName("id", id)); err != nil {

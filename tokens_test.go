@@ -9,7 +9,7 @@ import (
 )
 
 func tokenFor(t *testing.T, s *premise.Store, profile string) premise.NewToken {
-	return must(s.CreateToken(t.Context(), premise.TokenOptions{Profile: profile, Name: "holder-of-" + s.Caller().Scope}))
+	return must(s.TokenCreate(t.Context(), premise.TokenOptions{Profile: profile, Name: "holder-of-" + s.Caller().Scope}))
 }
 
 func TestATokenIsOneCallerUntilItIsRevoked(t *testing.T) {
@@ -31,7 +31,7 @@ func TestATokenIsOneCallerUntilItIsRevoked(t *testing.T) {
 
 	narrowed := holder.Scope("ann")
 	_, err := m.Batch(ctx, premise.BatchOptions{}, func(tx *premise.Store) error {
-		must(tx.RevokeToken(ctx, token.ID))
+		must(tx.TokenRevoke(ctx, token.ID))
 		return errors.New("changed my mind")
 	})
 	refused(t, premise.ErrInvalid, err)
@@ -40,7 +40,7 @@ func TestATokenIsOneCallerUntilItIsRevoked(t *testing.T) {
 		t.Errorf("Get allocates %v times", allocations)
 	}
 
-	must(m.RevokeToken(ctx, token.Token))
+	must(m.TokenRevoke(ctx, token.Token))
 	for _, s := range []*premise.Store{holder, narrowed} {
 		for _, err := range []error{errorOf(s.Get("a")), errorOf(s.Check("a")), errorOf(s.Stats(ctx)), putIn(t, s, "", "b", "x")} {
 			refused(t, premise.ErrDenied, err)
@@ -48,7 +48,7 @@ func TestATokenIsOneCallerUntilItIsRevoked(t *testing.T) {
 	}
 	m.reopen()
 	refused(t, premise.ErrDenied, errorOf(m.Authenticate(token.Token)))
-	if must(m.RevokeToken(ctx, token.ID)).OpID != "" || must(m.Tokens(ctx))[0].RevokedAt.IsZero() {
+	if must(m.TokenRevoke(ctx, token.ID)).OpID != "" || must(m.TokenList(ctx))[0].RevokedAt.IsZero() {
 		t.Error("the revocation was not kept")
 	}
 }
@@ -57,17 +57,17 @@ func TestWhoMakesTokens(t *testing.T) {
 	m := openMemory(t, nil)
 	ctx := t.Context()
 	m.setPolicy("[profiles.admin]\nmay = ['administer']")
-	refused(t, premise.ErrDenied, errorOf(m.As("agent").CreateToken(ctx, premise.TokenOptions{Profile: "agent"})))
-	refused(t, premise.ErrDenied, errorOf(m.As("admin").CreateToken(ctx, premise.TokenOptions{Profile: "operator"})))
-	refused(t, premise.ErrInvalid, errorOf(m.CreateToken(ctx, premise.TokenOptions{Profile: "nobody"})))
+	refused(t, premise.ErrDenied, errorOf(m.As("agent").TokenCreate(ctx, premise.TokenOptions{Profile: "agent"})))
+	refused(t, premise.ErrDenied, errorOf(m.As("admin").TokenCreate(ctx, premise.TokenOptions{Profile: "operator"})))
+	refused(t, premise.ErrInvalid, errorOf(m.TokenCreate(ctx, premise.TokenOptions{Profile: "nobody"})))
 	unbound := tokenFor(t, m.Store, "admin")
 
 	ann := must(m.Authenticate(tokenFor(t, m.Scope("ann"), "operator").Token))
 	refused(t, premise.ErrDenied, ann.Scope("bo").Err())
-	if made := tokenFor(t, ann, "agent"); made.Scope != "ann" || len(must(ann.Tokens(ctx))) != 2 {
-		t.Fatalf("a scoped operator made %+v, and lists %+v", made.TokenInfo, must(ann.Tokens(ctx)))
+	if made := tokenFor(t, ann, "agent"); made.Scope != "ann" || len(must(ann.TokenList(ctx))) != 2 {
+		t.Fatalf("a scoped operator made %+v, and lists %+v", made.TokenInfo, must(ann.TokenList(ctx)))
 	}
-	refused(t, premise.ErrNotFound, errorOf(ann.RevokeToken(ctx, unbound.ID)))
+	refused(t, premise.ErrNotFound, errorOf(ann.TokenRevoke(ctx, unbound.ID)))
 
 	m.setPolicy("# the defaults")
 	refused(t, premise.ErrDenied, errorOf(m.Authenticate(unbound.Token)))

@@ -126,7 +126,7 @@ func (f *fleet) askCorrections(m *fleetMember, r premise.Record, answers map[str
 
 func (f *fleet) askLedger(m *fleetMember, answers map[string]any) {
 	isHome := func(e premise.Effect) bool { return e.Lane == homeLane }
-	page, err := m.EffectList(f.Context(), premise.EffectQuery{Limit: premise.MaxBatch})
+	page, err := m.EffectList(f.Context(), premise.EffectListOptions{Limit: premise.MaxBatch})
 	f.require(err)
 	for _, effect := range slices.DeleteFunc(page.Effects, isHome) {
 		answers["effect "+effect.OpID] = effect

@@ -108,7 +108,7 @@ func (f *fleet) add(name string) *fleetMember {
 	m.clock.Store(f.now.Add(m.skew).UnixNano())
 	f.start(m)
 	f.members = append(f.members, m)
-	_, err := m.SetPolicy(f.Context(), []byte("[lanes."+homeLane+"]\nhome = true\n"), premise.PolicyOptions{})
+	_, err := m.PolicySet(f.Context(), []byte("[lanes."+homeLane+"]\nhome = true\n"), premise.PolicyOptions{})
 	f.require(err)
 	if f.meshed {
 		f.require(m.engine.Write(f.Context(), engine.System, func(tx *state.Txn) error { return tx.Emit(&commit.Op{Kind: commit.JoinMesh}) }))

@@ -159,7 +159,7 @@ func (d *payday) audit(orders int) {
 	}
 	defer store.Close()
 	effects, interrupted := map[string]premise.Effect{}, 0
-	for query := (premise.EffectQuery{}); ; {
+	for query := (premise.EffectListOptions{}); ; {
 		page, err := store.EffectList(d.Context(), query)
 		if err != nil {
 			d.Fatal(err)

@@ -76,7 +76,7 @@ func (h *history) importFile(m *model) move {
 	}}
 }
 
-func outcomeOfErasure(erasure premise.Erasure, err error) (outcome, error) {
+func outcomeOfErasure(erasure premise.ErasureChange, err error) (outcome, error) {
 	return outcome{opID: erasure.OpID, invalidated: erasure.Invalidated, counts: [2]int{erasure.Erased}}, err
 }
 

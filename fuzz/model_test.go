@@ -74,7 +74,7 @@ func newHistory(t *testing.T, d dice, placement premise.Placement) *history {
 		h.check(h.store.Close())
 	})
 	policy := fmt.Appendf(nil, "bulk_threshold = %d\nbulk_per_hour = %d", modelBulkThreshold, modelBulksPerHour)
-	_, err := h.store.SetPolicy(t.Context(), policy, premise.PolicyOptions{})
+	_, err := h.store.PolicySet(t.Context(), policy, premise.PolicyOptions{})
 	h.check(err)
 	return h
 }

@@ -45,7 +45,7 @@ var observers = []observer{
 func TestNoOperationShowsWhatACallerMayNotRead(t *testing.T) {
 	eachHistory(t, 2, func(t *testing.T, d dice, placement premise.Placement) {
 		w := &world{T: t, dice: d, store: openVerified(t, t.TempDir(), &premise.Options{Placement: placement}), names: map[nameKind][]string{}, zoneOf: map[string]string{}}
-		_, err := w.store.SetPolicy(t.Context(), []byte(visibilityPolicy), premise.PolicyOptions{})
+		_, err := w.store.PolicySet(t.Context(), []byte(visibilityPolicy), premise.PolicyOptions{})
 		succeed(t, err)
 		for range 2 {
 			for range 200 {

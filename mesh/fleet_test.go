@@ -72,7 +72,7 @@ func startFleet(t *testing.T) *fleet {
 	var names []string
 	for range 4 {
 		store := must(premise.Open(t.TempDir(), nil))
-		must(store.SetPolicy(t.Context(), []byte("[lanes.notes]\nhome = true\n"), premise.PolicyOptions{}))
+		must(store.PolicySet(t.Context(), []byte("[lanes.notes]\nhome = true\n"), premise.PolicyOptions{}))
 		n := &node{name: must(store.MeshStatus(t.Context())).Engine, dir: store.Dir()}
 		nodes, names = append(nodes, n), append(names, n.name)
 		check(store.Close())
@@ -144,7 +144,7 @@ func (n *node) picture() (picture, error) {
 			}
 		}
 	}
-	for query := (premise.EffectQuery{Limit: 1000}); ; {
+	for query := (premise.EffectListOptions{Limit: 1000}); ; {
 		page, err := ask(n, serve.EffectList, query)
 		if err != nil {
 			return nil, err

@@ -10,6 +10,7 @@ import (
 	"github.com/premise/premise/internal/engine"
 	"github.com/premise/premise/internal/meshwire"
 	"github.com/premise/premise/internal/state"
+	"github.com/premise/premise/internal/wake"
 )
 
 // mergeReady merges the whole changes that are next in their streams, and
@@ -32,7 +33,7 @@ func (c *consumer) mergeReady(ctx context.Context) (progress bool, err error) {
 		return false, err
 	}
 	if c.engine.LastDeath() != death {
-		signal(c.peers.beatNow) // someone may be waiting to hear of it
+		wake.Up(c.peers.beatNow) // someone may be waiting to hear of it
 	}
 	return true, nil
 }

@@ -148,7 +148,7 @@ func (m *Mesh) enrol(ctx context.Context) error {
 	case err != nil && !member:
 		return unavailable("cannot join the mesh: %v; check that nats-server runs there with JetStream, and the credentials", err)
 	}
-	if err := m.store.SetReplicator(ctx, replicator{m}); err != nil {
+	if err := link.SetReplicator(ctx, m.store, replicator{m}); err != nil {
 		return err
 	}
 	m.engine.State.Ledger.SetClaimer(m.claim)
@@ -192,7 +192,7 @@ func (m *Mesh) shutDown() error {
 		return nil
 	}
 	m.cursor.save()
-	return m.store.SetReplicator(context.Background(), nil)
+	return link.SetReplicator(context.Background(), m.store, nil)
 }
 
 // pause sleeps, and reports whether ctx is still alive.
@@ -202,14 +202,6 @@ func pause(ctx context.Context, d time.Duration) bool {
 		return false
 	case <-time.After(d):
 		return true
-	}
-}
-
-// signal wakes whoever waits on a channel with room for one.
-func signal(wake chan struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
 	}
 }
 

@@ -69,7 +69,7 @@ func TestAMemberWithoutItsBrokerRefusesKeys(t *testing.T) {
 	t.Parallel()
 	broker, dir, ctx := startBroker(t), t.TempDir(), t.Context()
 	url, store := broker.ClientURL(), open(t, dir)
-	must(store.SetPolicy(ctx, []byte("[lanes.notes]\nhome = true\n"), premise.PolicyOptions{}))
+	must(store.PolicySet(ctx, []byte("[lanes.notes]\nhome = true\n"), premise.PolicyOptions{}))
 	membership := join(t, store, url)
 	refuses := func(when string) {
 		t.Helper()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/premise/premise/internal/commit"
 	"github.com/premise/premise/internal/meshwire"
+	"github.com/premise/premise/internal/wake"
 )
 
 const (
@@ -72,7 +73,7 @@ func (p *peers) run(ctx context.Context) error {
 			return nil
 		case <-p.beatNow:
 		case <-beats.C:
-			signal(p.publisher.wake) // for erasures, and for streams made again
+			wake.Up(p.publisher.wake) // for erasures, and for streams made again
 		case <-checks.C:
 			p.cursor.save()
 			if streams, err := p.broker.streams(ctx); err == nil {

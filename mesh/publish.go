@@ -9,6 +9,7 @@ import (
 	"github.com/premise/premise/internal/commit"
 	"github.com/premise/premise/internal/engine"
 	"github.com/premise/premise/internal/meshwire"
+	"github.com/premise/premise/internal/wake"
 )
 
 const (
@@ -120,7 +121,7 @@ func (p *publisher) idle(ctx context.Context, published uint64) error {
 func (p *publisher) flush(patience time.Duration) {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	signal(p.wake)
+	wake.Up(p.wake)
 	for end := p.engine.State.Graph.Visible(); p.cursor.get().Published < end && pause(ctx, time.Millisecond); {
 	}
 }
@@ -195,7 +196,7 @@ func (p *publisher) request(events meshwire.Range) {
 	if r := p.wanted[first]; time.Since(r.done) > r.pause {
 		r.end, r.due = max(r.end, events.End), true
 		p.wanted[first] = r
-		signal(p.wake)
+		wake.Up(p.wake)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/premise/premise"
 	"github.com/premise/premise/internal/commit"
 	"github.com/premise/premise/internal/meshwire"
+	"github.com/premise/premise/internal/wake"
 )
 
 // replicator is the mesh as its store calls it.
@@ -47,7 +48,7 @@ func (r replicator) Await(ctx context.Context, names []string) error {
 	if err != nil {
 		return err
 	}
-	signal(r.publisher.wake)
+	wake.Up(r.publisher.wake)
 	for {
 		offered := r.peers.offered()
 		r.peers.mu.Lock()

@@ -17,7 +17,7 @@ var PolicyGet = define(Operation{
 	Description: "Show the lanes, profiles and bulk limits in force, as an object and as the text of a TOML policy file.",
 	Privileged:  true,
 }, func(ctx context.Context, store *premise.Store, _ PolicyGetRequest) (premise.Policy, error) {
-	return store.Policy(ctx)
+	return store.PolicyGet(ctx)
 })
 
 // PolicySetRequest is the request of [PolicySet]. It has either Text or Policy.
@@ -39,9 +39,9 @@ var PolicySet = define(Operation{
 	case hasObject == (r.Text != ""), hasObject && r.Policy.Kind() != jsontext.KindBeginObject:
 		return premise.Change{}, invalid("text", "give either text, the text of a policy file, or policy, an object")
 	case hasObject:
-		return store.SetPolicy(ctx, r.Policy, r.PolicyOptions)
+		return store.PolicySet(ctx, r.Policy, r.PolicyOptions)
 	default:
-		return store.SetPolicy(ctx, []byte(r.Text), r.PolicyOptions)
+		return store.PolicySet(ctx, []byte(r.Text), r.PolicyOptions)
 	}
 })
 
@@ -59,7 +59,7 @@ var TokenCreate = define(Operation{
 		"scope":   "The scope that the token is bound to.",
 	},
 }, func(ctx context.Context, store *premise.Store, r TokenCreateRequest) (premise.NewToken, error) {
-	return store.CreateToken(ctx, r)
+	return store.TokenCreate(ctx, r)
 })
 
 // TokenListRequest is the request of [TokenList].
@@ -76,7 +76,7 @@ var TokenList = define(Operation{
 	Description: "List the tokens, revoked ones included, without their secrets.",
 	Privileged:  true,
 }, func(ctx context.Context, store *premise.Store, _ TokenListRequest) (TokenListReply, error) {
-	tokens, err := store.Tokens(ctx)
+	tokens, err := store.TokenList(ctx)
 	return TokenListReply{tokens}, err
 })
 
@@ -92,5 +92,5 @@ var TokenRevoke = define(Operation{
 	Writes:      true, Privileged: true,
 	fields: map[string]string{"id": "The token's id, or the token itself."},
 }, func(ctx context.Context, store *premise.Store, r TokenRevokeRequest) (premise.Change, error) {
-	return store.RevokeToken(ctx, r.ID)
+	return store.TokenRevoke(ctx, r.ID)
 })

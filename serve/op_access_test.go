@@ -33,7 +33,7 @@ func TestAuthTakesATokenUntilItIsRevoked(t *testing.T) {
 	for _, scope := range []string{"ann", "bo"} {
 		must(store.Put(t.Context(), premise.Draft{ID: scope, Content: "of " + scope, Scope: scope}))
 	}
-	token := must(store.Scope("ann").CreateToken(t.Context(), premise.TokenOptions{Profile: "operator"}))
+	token := must(store.Scope("ann").TokenCreate(t.Context(), premise.TokenOptions{Profile: "operator"}))
 	c := dial(t, server)
 	c.say("AUTH default "+token.Token, "+OK")
 	c.say("GET ann", "of ann")
@@ -42,7 +42,7 @@ func TestAuthTakesATokenUntilItIsRevoked(t *testing.T) {
 		c.say(change, "-DENIED")
 		c.say("AUTH "+token.Token, "+OK")
 	}
-	must(store.RevokeToken(t.Context(), token.ID))
+	must(store.TokenRevoke(t.Context(), token.ID))
 	for _, command := range []string{"GET ann", "MGET ann", "CALL stats", "AUTH " + token.Token} {
 		c.say(command, "-DENIED")
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/premise/premise"
-	"github.com/premise/premise/internal/wire"
 )
 
 // CorrectRequest is the request of [Correct].
@@ -35,7 +34,7 @@ var Correct = define(Operation{
 type PropertyRequest struct {
 	Action     premise.PropertyAction `json:"action"`
 	ID         string                 `json:"id,omitzero"`
-	IDs        wire.IDs               `json:"ids,omitzero"`
+	IDs        []string               `json:"ids,omitzero"`
 	Property   string                 `json:"property,omitzero"`
 	Label      string                 `json:"label,omitzero"`
 	Value      string                 `json:"value,omitzero"`

@@ -8,7 +8,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/premise/premise"
-	"github.com/premise/premise/internal/wire"
 )
 
 var effectFields = map[string]string{
@@ -105,7 +104,7 @@ type EffectBeginRequest struct {
 	Payload     Payload  `json:"payload,omitzero"`
 	PayloadHash string   `json:"payload_hash,omitzero"`
 	Lane        string   `json:"lane,omitzero"`
-	Cites       wire.IDs `json:"cites,omitzero"`
+	Cites       []string `json:"cites,omitzero"`
 	Latest      bool     `json:"latest,omitzero"`
 	Idempotent  bool     `json:"idempotent,omitzero"`
 	LeaseMS     Millis   `json:"lease_ms,omitzero"`
@@ -231,7 +230,7 @@ var EffectGet = define(Operation{
 })
 
 // EffectListRequest is the request of [EffectList].
-type EffectListRequest = premise.EffectQuery
+type EffectListRequest = premise.EffectListOptions
 
 // EffectList lists effects.
 var EffectList = define(Operation{

@@ -19,7 +19,7 @@ var Erase = define(Operation{
 		"Its id, its events and stated reasons stay.",
 	Writes: true, Invalidates: true, Privileged: true,
 	fields: map[string]string{"cascade": "Whether to erase the records derived from it too. Required if there are any."},
-}, func(ctx context.Context, store *premise.Store, r EraseRequest) (premise.Erasure, error) {
+}, func(ctx context.Context, store *premise.Store, r EraseRequest) (premise.ErasureChange, error) {
 	return store.Erase(ctx, r.ID, r.EraseOptions)
 })
 
@@ -32,9 +32,9 @@ var EraseScope = define(Operation{
 	Description: "Erase every record and effect in the scope that the request names, and revoke its tokens. It cannot be undone.",
 	Writes:      true, Invalidates: true, Privileged: true,
 	fields: map[string]string{"cascade": "Whether to erase what was derived from it in other scopes too. Required if there is any."},
-}, func(ctx context.Context, store *premise.Store, r EraseScopeRequest) (premise.Erasure, error) {
+}, func(ctx context.Context, store *premise.Store, r EraseScopeRequest) (premise.ErasureChange, error) {
 	if store.Err() == nil && store.Caller().Scope == "" {
-		return premise.Erasure{}, invalid("scope", "scope is missing; name the scope to erase")
+		return premise.ErasureChange{}, invalid("scope", "scope is missing; name the scope to erase")
 	}
 	return store.EraseScope(ctx, store.Caller().Scope, r)
 })

@@ -21,7 +21,7 @@ var KeyRegister = define(Operation{
 	Writes:      true, Privileged: true,
 	fields: map[string]string{"name": keyName, "public_key": "The key's 32 bytes, in base64."},
 }, func(ctx context.Context, store *premise.Store, r KeyRegisterRequest) (premise.Change, error) {
-	return store.RegisterKey(ctx, r.Name, r.PublicKey)
+	return store.KeyRegister(ctx, r.Name, r.PublicKey)
 })
 
 // KeyListRequest is the request of [KeyList].
@@ -38,7 +38,7 @@ var KeyList = define(Operation{
 	Description: "List the signing keys, retired ones included.",
 	Privileged:  true,
 }, func(ctx context.Context, store *premise.Store, _ KeyListRequest) (KeyListReply, error) {
-	keys, err := store.Keys(ctx)
+	keys, err := store.KeyList(ctx)
 	return KeyListReply{keys}, err
 })
 
@@ -54,7 +54,7 @@ var KeyRetire = define(Operation{
 	Writes:      true, Privileged: true,
 	fields: map[string]string{"name": keyName},
 }, func(ctx context.Context, store *premise.Store, r KeyRetireRequest) (premise.Change, error) {
-	return store.RetireKey(ctx, r.Name)
+	return store.KeyRetire(ctx, r.Name)
 })
 
 // RevokeRequest is the request of [Revoke].

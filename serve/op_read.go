@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/premise/premise"
-	"github.com/premise/premise/internal/wire"
 )
 
 // GetRequest is the request of [Get].
@@ -31,7 +30,7 @@ var Get = define(Operation{
 
 // CheckRequest is the request of [Check].
 type CheckRequest struct {
-	IDs wire.IDs `json:"ids"`
+	IDs []string `json:"ids"`
 }
 
 // CheckReply is the reply of [Check].
@@ -73,7 +72,7 @@ var List = define(Operation{
 		"state": "List records in this state. The default is valid.",
 		"op_id": "Only records that this change made stale.",
 	},
-}, func(ctx context.Context, store *premise.Store, r ListRequest) (premise.Page, error) {
+}, func(ctx context.Context, store *premise.Store, r ListRequest) (premise.RecordPage, error) {
 	return store.List(ctx, r)
 })
 

@@ -19,7 +19,7 @@ var SessionOpen = define(Operation{
 		"name":    "A name for people to know the session by.",
 		"resumes": "The id of a session whose agent is gone. Its effects in flight become indeterminate at once, and block this session until they are resolved.",
 	},
-}, func(ctx context.Context, store *premise.Store, r SessionOpenRequest) (premise.Opened, error) {
+}, func(ctx context.Context, store *premise.Store, r SessionOpenRequest) (premise.OpenedSession, error) {
 	return store.SessionOpen(ctx, r)
 })
 

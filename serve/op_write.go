@@ -8,7 +8,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/premise/premise"
-	"github.com/premise/premise/internal/wire"
 )
 
 // PutRequest is the request of [Put].
@@ -30,7 +29,7 @@ var Put = define(Operation{
 type UpdateRequest struct {
 	ID        string             `json:"id"`
 	Content   *string            `json:"content,omitzero"`
-	Cites     wire.IDs           `json:"cites,omitzero"` // empty but not nil removes all
+	Cites     []string           `json:"cites,omitzero"` // empty but not nil removes all
 	ExpiresAt Expiry             `json:"expires_at,omitzero"`
 	IfRef     string             `json:"if_ref,omitzero"`
 	Source    string             `json:"source,omitzero"`

@@ -43,13 +43,13 @@ func ErrorSchema() *jsonschema.Schema {
 
 // typeSchemas has the types whose JSON does not follow from their Go form.
 var typeSchemas = map[reflect.Type]*jsonschema.Schema{
-	reflect.TypeFor[time.Time]():       {Type: "string"},
-	reflect.TypeFor[Expiry]():          {AnyOf: []*jsonschema.Schema{{Type: "string"}, {Type: "null"}}},
-	reflect.TypeFor[premise.Moment]():  {AnyOf: []*jsonschema.Schema{{Type: "string"}, {Type: "integer"}}},
-	reflect.TypeFor[Payload]():         {AnyOf: []*jsonschema.Schema{{Type: "string"}, {Type: "object"}}},
-	reflect.TypeFor[premise.Details](): {Type: "object"},
-	reflect.TypeFor[[]byte]():          {Type: "string", ContentEncoding: "base64"},
-	reflect.TypeFor[jsontext.Value]():  {Type: "object"},
+	reflect.TypeFor[time.Time]():            {Type: "string"},
+	reflect.TypeFor[Expiry]():               {AnyOf: []*jsonschema.Schema{{Type: "string"}, {Type: "null"}}},
+	reflect.TypeFor[premise.Moment]():       {AnyOf: []*jsonschema.Schema{{Type: "string"}, {Type: "integer"}}},
+	reflect.TypeFor[Payload]():              {AnyOf: []*jsonschema.Schema{{Type: "string"}, {Type: "object"}}},
+	reflect.TypeFor[premise.EventDetails](): {Type: "object"},
+	reflect.TypeFor[[]byte]():               {Type: "string", ContentEncoding: "base64"},
+	reflect.TypeFor[jsontext.Value]():       {Type: "object"},
 	reflect.TypeFor[premise.EffectState](): {Type: "string", Enum: []any{
 		string(premise.InFlight), string(premise.FullyCommitted), string(premise.RolledBack), string(premise.IndeterminatePartial),
 	}},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/redcon"
 
+	"github.com/premise/premise"
 	"github.com/premise/premise/internal/socket"
 )
 
@@ -18,7 +19,7 @@ type runningStream struct {
 	cancel   context.CancelFunc
 	events   chan streamEvent
 	input    chan []byte
-	progress chan Progress // only the latest: an operation may report while it holds the store
+	progress chan premise.Progress // only the latest: an operation may report while it holds the store
 
 	done  chan struct{}
 	reply []byte
@@ -43,7 +44,7 @@ func (s *session) startStream(args [][]byte) {
 		return
 	}
 	r := &runningStream{
-		events: make(chan streamEvent), input: make(chan []byte, 1), progress: make(chan Progress, 1), done: make(chan struct{}),
+		events: make(chan streamEvent), input: make(chan []byte, 1), progress: make(chan premise.Progress, 1), done: make(chan struct{}),
 	}
 	r.ctx, r.cancel = context.WithCancel(s.server.contextFor(op))
 	store, request := s.store, bytes.Clone(optional(args, 1))
@@ -137,7 +138,7 @@ func (r *runningStream) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func (r *runningStream) report(progress Progress) {
+func (r *runningStream) report(progress premise.Progress) {
 	for {
 		select {
 		case r.progress <- progress:

@@ -47,11 +47,8 @@ type Scope = wire.Scope
 type Stream struct {
 	In       io.Reader
 	Out      io.Writer
-	Progress func(Progress) // may be nil
+	Progress func(premise.Progress) // may be nil
 }
-
-// Progress says how far a streaming operation has come.
-type Progress = premise.ImportProgress
 
 // A boundCall is an operation with its request already decoded.
 type boundCall func(context.Context, *premise.Store, Stream) (reply any, err error)

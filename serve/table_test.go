@@ -198,7 +198,7 @@ func TestImportStreams(t *testing.T) {
 	bothWays(t, func(t *testing.T, c client.Client) {
 		reports := 0
 		load := func(in io.Reader) (premise.ImportSummary, error) {
-			return client.DoStream(t.Context(), c, serve.Import, serve.ImportRequest{}, serve.Stream{In: in, Progress: func(serve.Progress) { reports++ }})
+			return client.DoStream(t.Context(), c, serve.Import, serve.ImportRequest{}, serve.Stream{In: in, Progress: func(premise.Progress) { reports++ }})
 		}
 		if _, err := load(io.MultiReader(strings.NewReader(file.String()), iotest.ErrReader(errors.New("disk fault")))); err == nil || !strings.Contains(err.Error(), "disk fault") {
 			t.Fatalf("a file that cannot be read to its end: %v", err)

@@ -42,7 +42,7 @@ func eraseScopeCommand(a *app) *cobra.Command {
 			if request.Scope = serve.Scope(args[0]); request.Scope == "" {
 				return &premise.Error{Code: premise.ErrInvalid, Field: "scope", Message: "the scope is empty; name the scope to erase"}
 			}
-			return run(cmd.Context(), a, serve.Op[serve.Scoped[serve.EraseScopeRequest], premise.Erasure](serve.EraseScope), request, a.showErasure)
+			return run(cmd.Context(), a, serve.Op[serve.Scoped[serve.EraseScopeRequest], premise.ErasureChange](serve.EraseScope), request, a.showErasure)
 		},
 	}
 	eraseFlags(cmd, &request.Request)
@@ -61,7 +61,7 @@ func eraseFlags(cmd *cobra.Command, opts *premise.EraseOptions) {
 	guardFlags(cmd, &opts.Confirm, &opts.DryRun)
 }
 
-func (a *app) showErasure(erasure premise.Erasure) {
+func (a *app) showErasure(erasure premise.ErasureChange) {
 	if erasure.DryRun {
 		a.say("Would erase %s.", plural(erasure.Erased, "record"))
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
-	"github.com/premise/premise/serve"
+	"github.com/premise/premise"
 )
 
 // progress draws a bar on standard error for each stage of long work.
@@ -17,14 +17,14 @@ type progress struct {
 }
 
 // reporter returns nil if no terminal is there to draw on.
-func (p *progress) reporter() func(serve.Progress) {
+func (p *progress) reporter() func(premise.Progress) {
 	if !isTerminal(os.Stderr) {
 		return nil
 	}
 	return p.report
 }
 
-func (p *progress) report(now serve.Progress) {
+func (p *progress) report(now premise.Progress) {
 	if p.bar == nil || now.Stage != p.stage {
 		p.clear()
 		const unknown = -1

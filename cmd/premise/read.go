@@ -110,7 +110,7 @@ func listCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) showPage(page premise.Page) {
+func (a *app) showPage(page premise.RecordPage) {
 	rows := make([][]string, len(page.Records))
 	for i, r := range page.Records {
 		rows[i] = []string{r.ID, r.Lane, string(r.State), excerpt(r.Content)}

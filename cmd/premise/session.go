@@ -29,7 +29,7 @@ func sessionOpenCommand(a *app) *cobra.Command {
 		Example: `  session=$(premise session open --name nightly)`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return run(cmd.Context(), a, serve.SessionOpen, request, func(opened premise.Opened) {
+			return run(cmd.Context(), a, serve.SessionOpen, request, func(opened premise.OpenedSession) {
 				a.say("%s", opened.Session)
 				for _, e := range opened.Unresolved {
 					a.note("Not settled: %s on %s is %s.", e.OpID, e.Target, effectState(e))

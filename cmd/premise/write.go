@@ -59,7 +59,7 @@ func updateCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&request.IfRef, "if-ref", "", "only if this is still the current version")
 	cmd.Flags().BoolVar(&request.ExpiresAt.Never, "no-expiry", false, "remove the expiry")
-	a.reciteFlags(cmd, (*[]string)(&request.Cites), &request.Latest)
+	a.reciteFlags(cmd, &request.Cites, &request.Latest)
 	expiryFlag(cmd, &request.ExpiresAt.At)
 	sourceFlag(cmd, &request.Source)
 	guardFlags(cmd, &request.Confirm, &request.DryRun)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/premise/premise/internal/history"
 	"github.com/premise/premise/internal/state"
+	"github.com/premise/premise/internal/wake"
 	"github.com/premise/premise/wal"
 )
 
@@ -117,7 +118,7 @@ func (e *Engine) file() error {
 	e.mu.RUnlock()
 	if len(units) == 0 {
 		if waiting {
-			signal(e.follower.wake)
+			wake.Up(e.follower.wake)
 		}
 		return nil
 	}
@@ -127,7 +128,7 @@ func (e *Engine) file() error {
 	}
 	e.follower.consumed.Store(last.seq)
 	if slices.ContainsFunc(units, func(unit *state.Unit) bool { return len(unit.Erased) > 0 }) {
-		signal(e.follower.erased)
+		wake.Up(e.follower.erased)
 	}
 	e.release(units)
 	return nil
@@ -150,7 +151,7 @@ func (e *Engine) release(units []*state.Unit) {
 		e.follower.backlog.Add(-backlogOf(unit))
 	}
 	if e.pending = slices.Clone(e.pending[len(units):]); len(e.pending) > 0 {
-		signal(e.follower.wake)
+		wake.Up(e.follower.wake)
 	} else {
 		e.pending = nil
 		e.State.PruneExpiries()

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/premise/premise/internal/history"
+	"github.com/premise/premise/internal/wake"
 )
 
 // Scrub returns once the text of every durable erasure is in no file of the
@@ -23,7 +24,7 @@ func (e *Engine) Scrub(ctx context.Context) error {
 	defer context.AfterFunc(e.background, cancel)()
 	err := e.scrub(ctx)
 	if err != nil && ctx.Err() != nil {
-		signal(e.follower.erased)
+		wake.Up(e.follower.erased)
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/premise/premise/internal/history"
 	"github.com/premise/premise/internal/policy"
 	"github.com/premise/premise/internal/state"
+	"github.com/premise/premise/internal/wake"
 	"github.com/premise/premise/wal"
 )
 
@@ -64,7 +65,7 @@ func (e *Engine) Submit(ctx context.Context, actor commit.Actor, plan func(*stat
 		err = e.transact(now, actor, plan)
 	}
 	if next := e.State.NextDeadline(); next != e.deadline.Load() && e.deadline.Swap(next) > next {
-		signal(e.rearm)
+		wake.Up(e.rearm)
 	}
 	return e.latest, err
 }
@@ -118,12 +119,12 @@ func (e *Engine) append(unit *state.Unit) {
 func (e *Engine) enqueue(unit *state.Unit, position wal.Position) {
 	e.latest = Ticket{position, unit.Progress.Seq, unit.Policy}
 	if e.pending = append(e.pending, queued{unit, e.latest}); len(e.pending) == 1 {
-		signal(e.follower.wake)
+		wake.Up(e.follower.wake)
 	}
 	e.follower.backlog.Add(backlogOf(unit))
 	for range unit.Died() {
 		e.lastDeath.Store(unit.Progress.Seq)
-		signal(e.deaths)
+		wake.Up(e.deaths)
 		break
 	}
 }
@@ -183,11 +184,3 @@ func (e *Engine) fail(cause error) error {
 
 // Failure returns why the store takes no writes, or nil. It needs the lock.
 func (e *Engine) Failure() error { return e.failure }
-
-// signal wakes whoever waits on a channel with room for one.
-func signal(wake chan struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
-	}
-}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/premise/premise"
 	"github.com/premise/premise/internal/socket"
 	"github.com/premise/premise/serve"
 )
@@ -69,7 +70,7 @@ func (r *remote) stream(ctx context.Context, op string, request []byte, stream s
 		case kind == socket.EventOutput && stream.Out != nil:
 			_, err = stream.Out.Write(payload)
 		case kind == socket.EventProgress && stream.Progress != nil:
-			var progress serve.Progress
+			var progress premise.Progress
 			if err = json.Unmarshal(payload, &progress); err == nil {
 				stream.Progress(progress)
 			}

@@ -51,7 +51,7 @@ func served(t *testing.T) (*premise.Store, caller) {
 }
 
 func (c caller) as(store *premise.Store, profile string) caller {
-	c.token = must(store.CreateToken(c.t.Context(), premise.TokenOptions{Profile: profile})).Token
+	c.token = must(store.TokenCreate(c.t.Context(), premise.TokenOptions{Profile: profile})).Token
 	return c
 }
 

@@ -215,6 +215,6 @@ func signInWithAToken(p tab, store *premise.Store) {
 	p.do(chromedp.Navigate(start(p.T, must(web.Listen("0", nil)), web.Handler(store))))
 	p.fill(".sign-in input", "wrong\r")
 	p.await(".notice", "unknown or revoked")
-	p.fill(".sign-in input", must(store.CreateToken(p.Context(), premise.TokenOptions{Profile: "agent"})).Token+"\r")
+	p.fill(".sign-in input", must(store.TokenCreate(p.Context(), premise.TokenOptions{Profile: "agent"})).Token+"\r")
 	p.await(".tile", "Valid records8")
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/premise/premise"
+	"github.com/premise/premise/internal/link"
 	"github.com/premise/premise/serve"
 	"github.com/premise/premise/serve/web"
 )
@@ -35,7 +36,7 @@ func TestOperationsAndTheirStatuses(t *testing.T) {
 func TestEveryRouteNeedsAToken(t *testing.T) {
 	store, operator := served(t)
 	revoked := operator.as(store, "operator")
-	must(store.RevokeToken(t.Context(), revoked.token))
+	must(store.TokenRevoke(t.Context(), revoked.token))
 	routes := []string{"GET /api/v1/feed", "GET /api/v1/openapi.json", "GET /metrics"}
 	for _, op := range serve.Operations() {
 		routes = append(routes, "POST /api/v1/"+op.Name)
@@ -111,7 +112,7 @@ func TestFeed(t *testing.T) {
 	fromNow(`"reason":"one\n\ndata: two"`)
 	fromNow("sr_invalidated")
 	filtered("sr_invalidated")
-	must(store.RevokeToken(t.Context(), c.token))
+	must(store.TokenRevoke(t.Context(), c.token))
 	fromNow(`"code":"denied"`)
 }
 
@@ -130,7 +131,9 @@ func TestMetrics(t *testing.T) {
 }
 
 // laggingMesh has one peer that is behind, and one that has never been heard from.
-type laggingMesh struct{ premise.Replicator }
+type laggingMesh struct{}
+
+func (laggingMesh) Await(context.Context, []string) error { return nil }
 
 func (laggingMesh) Status(context.Context) (premise.MeshStatus, error) {
 	return premise.MeshStatus{Peers: []premise.Peer{{Engine: "b", Lag: new(uint64(7)), Ahead: new(uint64(0))}, {Engine: "c"}}}, nil
@@ -138,7 +141,7 @@ func (laggingMesh) Status(context.Context) (premise.MeshStatus, error) {
 
 func TestAPeersLagIsReportedOnlyIfKnown(t *testing.T) {
 	store, c := served(t)
-	if err := store.SetReplicator(t.Context(), laggingMesh{}); err != nil {
+	if err := link.SetReplicator(t.Context(), store, laggingMesh{}); err != nil {
 		t.Fatal(err)
 	}
 	if metrics := c.expect(200, `premise_peer_lag_events{peer="b"} 7`, "GET /metrics", ""); strings.Contains(metrics, `peer="c"`) {
