@@ -96,7 +96,10 @@ func (l *Log) flush(group batch, last Position) error {
 	if err := l.writer.write(group, l.Durable()+1); err != nil {
 		return err
 	}
-	return l.recordRolls(last)
+	if err := l.recordRolls(last); err != nil {
+		return err
+	}
+	return l.witness.write(testimony{Synced: last})
 }
 
 // recordRolls puts new segments in the mark before any record in them is

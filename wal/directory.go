@@ -52,6 +52,15 @@ func (d directory) segmentPath(index uint64) string {
 	return d.join(fmt.Sprintf("%0*d", segmentWidth, index))
 }
 
+// segmentIndex returns 0 for a name that is not a segment's.
+func segmentIndex(name string) uint64 {
+	index, err := strconv.ParseUint(name, 10, 64)
+	if err != nil || len(name) != segmentWidth {
+		return 0
+	}
+	return index
+}
+
 func (d directory) sync() error { return d.SyncDir(d.path) }
 
 func (d directory) createSegment(index uint64) error {
@@ -91,9 +100,8 @@ func (d directory) list() (listing, error) {
 	var found listing
 	for _, file := range files {
 		name := file.Name()
-		index, _ := strconv.ParseUint(name, 10, 64)
-		switch {
-		case len(name) == segmentWidth && index > 0:
+		switch index := segmentIndex(name); {
+		case index > 0:
 			info, err := file.Info()
 			if err != nil {
 				return listing{}, err

@@ -39,6 +39,14 @@
 // Records through base have been given up. Records through high, the
 // high-water mark, were durable.
 //
+// The witness, a file of the caller's choosing, is overwritten after each fsync
+// and before any Wait returns. It is not synced, so a power loss may leave it
+// behind, or garbled; it is then ignored.
+//
+//	+---------------+----------+-------+
+//	| last synced 8 | closed 1 | crc 4 |
+//	+---------------+----------+-------+
+//
 // # Recovery
 //
 //	found                                            outcome
@@ -53,12 +61,13 @@
 //	an entry out of order, or from another log       refuse
 //	a missing first, middle or last segment          refuse
 //	an end before the high-water mark                refuse
+//	an end before the witness                        refuse
 //	an end before the snapshot                       refuse
 //	a base after the snapshot                        refuse
 //	a missing or garbled MARK                        refuse
 //	a .START or .END file, which tidwall/wal obeys   refuse
 //
 // A refusal is a [*DamageError] and changes no file. One kind of damage cannot
-// be told from a crash: the loss of the last segment's end, past the high-water
-// mark, in a log that was not closed.
+// be told from a crash: the loss of the last segment's end, past both the
+// high-water mark and the witness. [Gather] reads what is left of a refused log.
 package wal

@@ -13,6 +13,8 @@ type DamageError struct {
 	File   string
 	Offset int64
 	Reason string
+	// OldSnapshot says that the fault is more likely the caller's snapshot's.
+	OldSnapshot bool
 }
 
 func (e *DamageError) Error() string {

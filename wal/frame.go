@@ -78,16 +78,22 @@ func decodeHeader(frame []byte) header {
 
 // holdsEntry reports whether an intact entry of the log starts anywhere in data.
 func holdsEntry(data []byte, id logID) bool {
+	_, _, ok := nextEntry(data, id)
+	return ok
+}
+
+// nextEntry finds the log's first intact entry in data, wherever it starts.
+func nextEntry(data []byte, id logID) (e entry, rest []byte, ok bool) {
 	for at := 0; ; at++ {
 		skip := bytes.Index(data[at:], id[:])
 		if skip < 0 {
-			return false
+			return entry{}, nil, false
 		}
 		at += skip
 		frame := at - idOffset
 		for start := max(frame-binary.MaxVarintLen32, 0); start < frame; start++ {
 			if e, ok := decodeEntry(data[start:]); ok && e.id == id {
-				return true
+				return e, data[start+e.size:], true
 			}
 		}
 	}

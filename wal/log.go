@@ -26,6 +26,7 @@ type Log struct {
 
 	writing sync.Mutex // held by whoever writes to the last segment
 	writer  writer
+	witness witness
 	spare   batch
 
 	marking sync.Mutex
@@ -43,6 +44,7 @@ type Log struct {
 func newLog(s *scanner, segmentSize int) *Log {
 	l := &Log{dir: s.dir, mark: s.mark, sealed: s.segments[:s.end.ordinal:s.end.ordinal], taken: s.last}
 	l.writer = writer{dir: s.dir, id: s.mark.ID, segmentSize: segmentSize, active: s.end.segment}
+	l.witness.disk = s.dir.Disk
 	l.durable.Store(uint64(s.last))
 	l.appended.Store(uint64(s.last))
 	return l
@@ -94,7 +96,10 @@ func (l *Log) Close() error {
 	if err == nil {
 		err = l.updateMark(func(*mark) {})
 	}
+	if err == nil {
+		err = l.witness.write(testimony{Synced: l.Durable(), Closed: true})
+	}
 	closed := ErrClosed
 	l.failure.CompareAndSwap(nil, &closed)
-	return errors.Join(err, l.writer.close())
+	return errors.Join(err, l.writer.close(), l.witness.close())
 }

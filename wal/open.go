@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -23,7 +24,10 @@ type Options struct {
 	// SegmentSize is the most bytes in one file: 4 MiB if zero, and otherwise
 	// held between 64 bytes and 1 GiB.
 	SegmentSize int
-	Hook        Hook
+	// Witness is the path of a file that follows the log's end, or "". Outside the
+	// log's directory, it also shows that to be an older copy.
+	Witness string
+	Hook    Hook
 }
 
 // Open recovers the log in dir and calls replay, in order, for every record
@@ -50,6 +54,9 @@ func Open(dir string, create bool, after Position, opts Options, replay func(Pos
 		return nil, err
 	}
 	s := scanner{dir: d, mark: m, after: after, visit: replay}
+	if s.witnessed, err = readWitness(opts.Witness); err != nil {
+		return nil, err
+	}
 	if err := s.run(found); err != nil {
 		return nil, err
 	}
@@ -57,8 +64,11 @@ func Open(dir string, create bool, after Position, opts Options, replay func(Pos
 	if err := l.repair(&s, found); err != nil {
 		return nil, err
 	}
-	if err := l.writer.open(); err != nil {
+	if err := l.witness.open(opts.Witness, s.last); err != nil {
 		return nil, err
+	}
+	if err := l.writer.open(); err != nil {
+		return nil, errors.Join(err, l.witness.close())
 	}
 	return l, nil
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 )
@@ -48,6 +49,8 @@ type scanner struct {
 	after Position
 	visit func(Position, []byte) error
 
+	witnessed *testimony
+
 	segments []segment // those read so far
 	stale    []string  // segments that an interrupted trim left
 	logBytes int64
@@ -71,8 +74,8 @@ type boundary struct {
 
 func (s *scanner) run(found listing) error {
 	if s.mark.Base > s.after {
-		return damage(s.dir.join(markName), 0,
-			"the log continues from record %d, but the snapshot ends at record %d", s.mark.Base, s.after)
+		reason := fmt.Sprintf("the log continues from record %d, but the snapshot ends at record %d", s.mark.Base, s.after)
+		return &DamageError{File: s.dir.join(markName), Reason: reason, OldSnapshot: true}
 	}
 	s.last, s.logBytes = s.mark.Base, found.segmentBytes
 	skip, _ := slices.BinarySearch(found.segments, s.mark.FirstSegment)
@@ -111,6 +114,8 @@ func (s *scanner) checkEnd(lastSegment uint64) error {
 		return damage(s.dir.segmentPath(s.mark.LastSegment), 0, "the segment is missing")
 	case s.last < s.mark.High:
 		return damage(path, offset, "the log ends at record %d, but record %d was durable", s.last, s.mark.High)
+	case s.witnessed != nil && s.last < s.witnessed.Synced:
+		return damage(path, offset, "the log ends at record %d, but record %d was acknowledged", s.last, s.witnessed.Synced)
 	case s.last < s.after:
 		return damage(path, offset, "the log ends at record %d, before the snapshot at record %d", s.last, s.after)
 	}

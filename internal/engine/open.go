@@ -22,9 +22,14 @@ const (
 	IdentityFile = "identity"
 	LogDir       = "wal"
 	HistoryDir   = "history"
+	// WitnessFile says how far the log must reach.
+	WitnessFile = "acknowledged"
 	// draftIdentity becomes IdentityFile once the rest of a new store exists.
 	draftIdentity = "identity.new"
 )
+
+// storeParts are made under a draft identity, and removed with one.
+var storeParts = []string{LogDir, HistoryDir, WitnessFile}
 
 // Open opens the store in a directory, and creates one if there is none.
 func Open(config Config) (*Engine, error) {
@@ -76,7 +81,7 @@ func (e *Engine) path(name string) string { return filepath.Join(e.config.Dir, n
 func (e *Engine) disk() durable.Disk { return durable.Disk{Hook: e.config.Hook} }
 
 func (e *Engine) logOptions() wal.Options {
-	return wal.Options{SegmentSize: e.config.SegmentSize, Hook: e.config.Hook}
+	return wal.Options{SegmentSize: e.config.SegmentSize, Witness: e.path(WitnessFile), Hook: e.config.Hook}
 }
 
 func (e *Engine) identify() error {
@@ -101,7 +106,7 @@ func (e *Engine) identify() error {
 func (e *Engine) draft(identity Identity) error {
 	_, err := os.Stat(e.path(draftIdentity))
 	interrupted := err == nil
-	for _, part := range []string{LogDir, HistoryDir} {
+	for _, part := range storeParts {
 		if _, err := os.Stat(e.path(part)); err == nil && !interrupted {
 			return &history.DamageError{Path: e.path(IdentityFile), Err: fmt.Errorf("it is missing, though %s exists", part)}
 		}

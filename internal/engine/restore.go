@@ -77,7 +77,7 @@ func (e *Engine) requireEmpty() error {
 	entries, err := os.ReadDir(e.config.Dir)
 	ignored := []string{dirlock.LockFile, dirlock.OwnerFile, "lost+found"}
 	if _, err := os.Stat(e.path(draftIdentity)); err == nil {
-		ignored = append(ignored, LogDir, HistoryDir)
+		ignored = append(ignored, storeParts...)
 	}
 	for _, entry := range entries {
 		if !slices.Contains(ignored, entry.Name()) && !strings.HasPrefix(entry.Name(), draftIdentity) {
@@ -94,7 +94,7 @@ func (e *Engine) discard() error {
 			return err
 		}
 	}
-	for _, part := range []string{LogDir, HistoryDir, draftIdentity} {
+	for _, part := range append(slices.Clip(storeParts), draftIdentity) {
 		if err := os.RemoveAll(e.path(part)); err != nil {
 			return err
 		}
