@@ -2,7 +2,7 @@ BUILD     := CGO_ENABLED=0 go build -trimpath
 MODULES   := . $(patsubst %/go.mod,%,$(wildcard */go.mod))
 PLATFORMS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 
-.PHONY: build demo test lint bench dist clean
+.PHONY: build demo test lint bench sweep dist clean
 
 build:
 	$(BUILD) -o bin/premise ./cmd/premise
@@ -18,6 +18,9 @@ lint:
 
 bench:
 	cd bench && go run -tags sqlite_fts5 . $(ARGS)
+
+sweep:
+	cd bench && go run -tags sqlite_fts5 . -sweep $(ARGS)
 
 dist: build
 	rm -rf dist

@@ -30,6 +30,8 @@ type config struct {
 	tenMillion bool
 	markdown   bool
 	list       bool
+	sweep      bool
+	sizes      []int
 	dir        string
 	cpuProfile string
 	memProfile string
@@ -39,10 +41,15 @@ type config struct {
 const sharedGraphs = "../../shared/data/*.jsonl.gz"
 
 func parseFlags(args []string) config {
-	c := config{only: regexp.MustCompile("")}
+	c := config{only: regexp.MustCompile(""), sizes: []int{1000, 40_000, 1_000_000}}
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	flags.Func("only", "run the rows whose names match this `regexp`", func(expr string) (err error) {
 		c.only, err = regexp.Compile(expr)
+		return err
+	})
+	flags.BoolVar(&c.sweep, "sweep", false, "time every operation through every interface, instead of against peers")
+	flags.Func("sizes", "with -sweep: the `numbers` of records (default 1k,40k,1m)", func(list string) (err error) {
+		c.sizes, err = parseSizes(list)
 		return err
 	})
 	flags.BoolVar(&c.list, "list", false, "print the names of the rows, and run none")
@@ -70,6 +77,9 @@ func main() {
 // run fails if a row could not be measured, or its sides disagreed. A missed
 // target is a result, not a failure.
 func run(ctx context.Context, c config, out, progress io.Writer) (err error) {
+	if c.sweep {
+		return runSweep(ctx, c, out, progress)
+	}
 	workloads, err := newWorkloads(c)
 	if err != nil {
 		return err

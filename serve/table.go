@@ -131,6 +131,12 @@ func CheckSize(request []byte) error {
 	return nil
 }
 
+// Bind decodes a JSON request, and returns a function that runs it and gives
+// the reply as a Go value.
+func (op *Operation) Bind(request []byte) (func(context.Context, *premise.Store, Stream) (any, error), error) {
+	return op.bind(request)
+}
+
 // Call runs the operation on a JSON request and returns its JSON reply. Any
 // error is a [*premise.Error].
 func (op *Operation) Call(ctx context.Context, store *premise.Store, request []byte) ([]byte, error) {
