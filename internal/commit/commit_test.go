@@ -103,6 +103,21 @@ func FuzzEntry(f *testing.F) {
 	})
 }
 
+func TestASlipInOneDigitOfARefNamesNothing(t *testing.T) {
+	name := Ref{0x7664003fb9f80fb9, 0x1a8}.String()
+	if name != "ref_7664003fb9f80fb91a80" {
+		t.Fatal(name)
+	}
+	for at := len(refPrefix); at < len(name); at++ {
+		for _, digit := range "0123456789abcdef" {
+			slip := name[:at] + string(digit) + name[at+1:]
+			if ref, isRef := ParseRef(slip); !isRef || (ref == Ref{}) == (slip == name) {
+				t.Errorf("%s is read as %v, %t", slip, ref, isRef)
+			}
+		}
+	}
+}
+
 // FuzzParseRef checks that a ref has one spelling.
 func FuzzParseRef(f *testing.F) {
 	for _, name := range []string{
@@ -111,7 +126,7 @@ func FuzzParseRef(f *testing.F) {
 		f.Add(name, uint64(len(name)), uint32(len(name)))
 	}
 	f.Fuzz(func(t *testing.T, name string, stream uint64, n uint32) {
-		if ref, ok := ParseRef(name); ok && ref.String() != name {
+		if ref, ok := ParseRef(name); ok && ref != (Ref{}) && ref.String() != name {
 			t.Errorf("%q is taken for %s", name, ref)
 		}
 		want := Ref{Stream(stream), n}

@@ -54,19 +54,38 @@ func (id EventID) Name(prefix string) string {
 
 // AppendName appends what [EventID.Name] returns.
 func (id EventID) AppendName(dst []byte, prefix string) []byte {
-	return strconv.AppendUint(id.Stream.appendHex(append(dst, prefix...)), id.N, 16)
+	return append(strconv.AppendUint(id.Stream.appendHex(append(dst, prefix...)), id.N, 16), id.checkDigit())
 }
 
-// ParseEventID is the inverse of [EventID.Name]. Each id has one spelling.
+// checkDigit ends a name. Ids are consecutive, so without it a slip in one digit
+// would name a neighbour. It is the sum of the digits, every other one trebled.
+func (id EventID) checkDigit() byte {
+	const lowDigits, everyByte = 0x0f0f0f0f0f0f0f0f, 0x0101010101010101
+	var sum uint64
+	for _, n := range [...]uint64{uint64(id.Stream), id.N} {
+		sum += (n&lowDigits)*everyByte>>56*3 + (n>>4&lowDigits)*everyByte>>56
+	}
+	return "0123456789abcdef"[-sum%16]
+}
+
+// ParseEventID is the inverse of [EventID.Name], and reports whether name has
+// that form. Each id has one spelling: a misspelt name gives the zero id, which
+// names nothing.
 func ParseEventID(prefix, name string) (EventID, bool) {
 	digits, ok := strings.CutPrefix(name, prefix)
 	if !ok || len(digits) <= streamDigits {
 		return EventID{}, false
 	}
 	stream, streamErr := strconv.ParseUint(digits[:streamDigits], 16, 64)
-	n, nErr := strconv.ParseUint(digits[streamDigits:], 16, 64)
-	padded := digits[streamDigits] == '0' && len(digits) > streamDigits+1
-	return EventID{Stream(stream), n}, streamErr == nil && nErr == nil && !padded && !strings.ContainsAny(digits, "ABCDEF")
+	rest, restErr := strconv.ParseUint(digits[streamDigits:], 16, 64)
+	if streamErr != nil || restErr != nil {
+		return EventID{}, false
+	}
+	var buffer [48]byte
+	if id := (EventID{Stream(stream), rest >> 4}); string(id.AppendName(buffer[:0], prefix)) == name {
+		return id, true
+	}
+	return EventID{}, true
 }
 
 // Plus returns the id of the nth event after this one.
