@@ -43,7 +43,7 @@ func (r *Reader) locate(seq uint64) (*located, error) {
 			return set, nil
 		}
 	}
-	stored, err := r.PeekCommit(seq)
+	stored, err := r.commitOf(seq)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"bytes"
+	"cmp"
 
 	"github.com/premise/premise/index"
 	"github.com/premise/premise/internal/commit"
@@ -20,11 +21,14 @@ func (r *Reader) MomentAfter(seq uint64) (Moment, error) {
 	if seq == 0 {
 		return Moment{}, nil
 	}
-	stored, err := r.PeekCommit(seq)
-	if err != nil {
-		return Moment{}, err
+	if seq != r.momentOf {
+		stored, err := r.PeekCommit(seq)
+		if err != nil {
+			return Moment{}, err
+		}
+		r.moment, r.momentOf = Moment{stored.UnitEnd, stored.UnitTime}, seq
 	}
-	return Moment{stored.UnitEnd, stored.UnitTime}, nil
+	return r.moment, nil
 }
 
 // untouched reports whether nothing has happened to a record since this engine
@@ -48,17 +52,32 @@ type Standing struct {
 	Seq   uint64
 	State index.State
 	Num   uint32 // 0 if it had no version
+	// version and text are the event's, if they were read along with it.
+	version *index.Head
+	text    *commit.Text
 }
 
 // StandingAt returns a record's standing at seq. It is zero before the first.
 func (r *Reader) StandingAt(record uint32, seq uint64) (standing Standing, err error) {
+	var decodeErr error
 	err = r.FilingsBack(state.Topic{Record: record}, seq, func(filed history.Filed) bool {
 		if !filed.Passive {
-			standing = Standing{filed.Seq, filed.State, filed.Num}
+			standing, decodeErr = r.standingAfter(record, &filed)
 		}
 		return filed.Passive
 	})
-	return standing, err
+	return standing, cmp.Or(err, decodeErr)
+}
+
+func (r *Reader) standingAfter(record uint32, filed *history.Filed) (s Standing, err error) {
+	s = Standing{Seq: filed.Seq, State: filed.State, Num: filed.Num}
+	if len(filed.Text) > 0 && !state.IsErased(r.Head(record)) {
+		if s.text, err = commit.DecodeText(filed.Text); err != nil {
+			return s, r.Damaged(err)
+		}
+	}
+	s.version, err = r.Written(record, filed)
+	return s, err
 }
 
 // Standings returns the standings in which a record had a version, from a seq
@@ -69,7 +88,7 @@ func (r *Reader) Standings(record uint32, from uint64, limit, size int) (standin
 			return true
 		}
 		if more = len(standings) == limit || size < 0; !more {
-			standings, size = append(standings, Standing{filed.Seq, filed.State, filed.Num}), size-len(filed.Text)
+			standings, size = append(standings, Standing{Seq: filed.Seq, State: filed.State, Num: filed.Num}), size-len(filed.Text)
 		}
 		return !more
 	})
@@ -117,14 +136,15 @@ func (r *Reader) Replay(now *index.Head) *Replay { return &Replay{reader: r, now
 
 // To returns the record's head in a standing that is no earlier than the last,
 // or nil if it had no version.
-func (p *Replay) To(standing Standing) (*index.Head, error) {
+func (p *Replay) To(standing Standing) (_ *index.Head, err error) {
 	if standing.Num == 0 {
 		return nil, nil
 	}
-	r := p.reader
-	version, err := r.Version(r.graph, standing.Num)
-	if err != nil {
-		return nil, err
+	r, version := p.reader, standing.version
+	if version == nil {
+		if version, err = r.Version(r.graph, standing.Num); err != nil {
+			return nil, err
+		}
 	}
 	// A record never loses the trace of a property, so most need no events read.
 	marked := standing.State < index.Stale
@@ -141,17 +161,19 @@ func (p *Replay) To(standing Standing) (*index.Head, error) {
 	if marked {
 		r.state.Rejudge(head)
 	}
-	return head, p.restoreText(head)
+	return head, p.restoreText(head, standing)
 }
 
 // restoreText gives a head that is being built the text that it was written with.
-func (p *Replay) restoreText(head *index.Head) error {
+func (p *Replay) restoreText(head *index.Head, standing Standing) (err error) {
 	if head.Num == p.now.Num && head.Content() != "" {
 		return nil
 	}
-	text, err := p.reader.TextAt(head.Record, head.Born())
-	if err != nil {
-		return err
+	text := standing.text
+	if text == nil || standing.Seq != head.Born() {
+		if text, err = p.reader.TextAt(head.Record, head.Born()); err != nil {
+			return err
+		}
 	}
 	if text == nil {
 		text = new(commit.Text)

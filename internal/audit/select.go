@@ -138,11 +138,13 @@ func (r *Reader) filed(topic state.Topic, span Span, seqs []uint64) ([]uint64, e
 			return seqs, nil
 		}
 	}
+	r.excerpts.clear()
 	add := func(filed history.Filed) bool {
 		if filed.Seq < span.First || filed.Seq > span.Last {
 			return false
 		}
 		seqs = append(seqs, filed.Seq)
+		r.excerpts.add(&filed)
 		return len(seqs) < cap(seqs)
 	}
 	var err error

@@ -53,6 +53,12 @@ type Reader struct {
 	scratch located
 	event   Event
 	seqs    [128]uint64
+	// excerpts are those of the events in seqs, if they were found by their topic.
+	excerpts excerpts
+	// moment is the last that was found, after momentOf. Reads of the past tend
+	// to come in runs.
+	moment   Moment
+	momentOf uint64
 }
 
 // Read runs read on a trail that holds every acknowledged commit. The caller
@@ -62,6 +68,7 @@ func (t *Trail) Read(ctx context.Context, read func(*Reader) error) error {
 	defer t.readers.Put(r)
 	return t.engine.QueryHistory(ctx, func(h *history.Reader) error {
 		r.Reader = h
+		r.excerpts.clear()
 		return read(r)
 	})
 }

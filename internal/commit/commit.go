@@ -124,6 +124,15 @@ func (c *Commit) Ops() ([]Op, error) {
 // OpAt decodes only the operation that holds the commit's nth event, and
 // returns that event's rank within the operation. It reuses op's memory.
 func (c *Commit) OpAt(n uint64, op *Op) (rank uint64, err error) {
+	encoded, err := c.seek(n)
+	if err != nil {
+		return 0, err
+	}
+	return n - c.before, c.decodeOp(encoded, op)
+}
+
+// seek moves to the operation that holds the nth event, and returns its bytes.
+func (c *Commit) seek(n uint64) ([]byte, error) {
 	if n < c.before {
 		c.offset, c.before = 0, 0
 	}
@@ -132,9 +141,28 @@ func (c *Commit) OpAt(n uint64, op *Op) (rank uint64, err error) {
 		prefix := codec.NewReader(encoded)
 		events := prefix.Uint()
 		if n-c.before < events {
-			return n - c.before, c.decodeOp(encoded, op)
+			return encoded, nil
 		}
 		c.offset, c.before = len(c.ops)-len(r.Rest()), c.before+events
 	}
-	return 0, codec.ErrMalformed
+	return nil, codec.ErrMalformed
+}
+
+// AppendExcerpt appends the commit with only the operation of its nth event.
+func (c *Commit) AppendExcerpt(w *codec.Writer, n uint64) error {
+	encoded, err := c.seek(n)
+	w.Uint(n - c.before)
+	w.Uint(c.before)
+	c.Append(w)
+	w.Bytes(encoded)
+	return err
+}
+
+// DecodeExcerpt reads an excerpt into c, and returns the n for [Commit.OpAt].
+func (c *Commit) DecodeExcerpt(excerpt []byte) (n uint64, err error) {
+	r := codec.NewReader(excerpt)
+	rank, before := r.Uint(), r.Uint()
+	err = c.Decode(r.Rest())
+	c.before = before
+	return before + rank, err
 }

@@ -141,9 +141,9 @@ func (r *Reader) CommitAt(seq uint64) (*Stored, error) {
 	return stored, nil
 }
 
-// peeked is the commit that a reader's iterator over commits is at.
+// peeked is a commit that is decoded in place.
 type peeked struct {
-	stored Stored // aliases the iterator's value, if its Commit is set
+	stored Stored // aliases its row, if its Commit is set
 	commit commit.Commit
 }
 

@@ -90,6 +90,7 @@ func Open(dir string, mode Mode, fs vfs.FS) (*DB, error) {
 	d.options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
 	for level := range d.options.TargetFileSizes {
 		d.options.TargetFileSizes[level] = tableSize
+		d.options.Levels[level].IndexBlockSize = tableSize // one level of index, and so a block less for each seek
 	}
 	d.options.EnsureDefaults()
 

@@ -15,6 +15,11 @@ type Filed struct {
 	State   index.State
 	Num     uint32
 	Passive bool
+	// Excerpt, for [Reader.Excerpt], and Head, the version that the event wrote,
+	// are copies that spare a reader of a record's past two seeks for each event.
+	// Either may be empty, and both are so for a first version, which is all that
+	// most records have.
+	Excerpt, Head []byte
 	// Text is the event's sealed text, or empty.
 	Text []byte
 }
@@ -28,6 +33,8 @@ func (f *Filed) append(w *codec.Writer) {
 		w.Byte(byte(f.State))
 		w.Uint32(f.Num)
 	}
+	w.Bytes(f.Excerpt)
+	w.Bytes(f.Head)
 	w.Raw(f.Text)
 }
 
@@ -39,6 +46,7 @@ func (r *Reader) decodeFiled(seq uint64, value []byte) (Filed, error) {
 		f.Num = in.Uint32()
 		in.Require(f.State <= index.Absent)
 	}
+	f.Excerpt, f.Head = in.Bytes(), in.Bytes()
 	f.Text = in.Raw(len(in.Rest()))
 	return f, r.decoded(&in)
 }
@@ -47,21 +55,22 @@ func (r *Reader) decodeFiled(seq uint64, value []byte) (Filed, error) {
 type filingOf struct {
 	head    *index.Head
 	filing  *state.Filing
+	unit    uint32
 	passive bool
 }
 
 func (b *batch) recordFilings(put sink) error {
 	all := make([]ranked[filingOf], 0, b.after.Seq-b.before.Seq)
-	for _, unit := range b.units {
+	for u, unit := range b.units {
 		for i := range unit.Filings {
 			if f := &unit.Filings[i]; f.Head != nil {
-				all = append(all, ranked[filingOf]{f.Head.Record, f.Seq, filingOf{f.Head, f, f.Passive}})
+				all = append(all, ranked[filingOf]{f.Head.Record, f.Seq, filingOf{f.Head, f, uint32(u), f.Passive}})
 			}
 		}
 		for _, sweep := range unit.Sweeps {
 			for i, head := range sweep.Heads {
 				if head != nil {
-					all = append(all, ranked[filingOf]{head.Record, sweep.Seq + uint64(i), filingOf{head, nil, !sweep.Fatal}})
+					all = append(all, ranked[filingOf]{head.Record, sweep.Seq + uint64(i), filingOf{head: head, passive: !sweep.Fatal}})
 				}
 			}
 		}
@@ -69,10 +78,14 @@ func (b *batch) recordFilings(put sink) error {
 	sortRanked(all)
 	var k key
 	var w codec.Writer
+	var copies copier
 	for _, f := range all {
 		filed := Filed{State: f.item.head.State(f.minor), Num: f.item.head.Num, Passive: f.item.passive}
 		if f.item.filing != nil {
 			filed.Text = f.item.filing.Text
+			if err := copies.add(&filed, f.item.filing, b.units[f.item.unit]); err != nil {
+				return err
+			}
 		}
 		k, w = k.in(spaceRecords).u32(f.major).u64(f.minor), w[:0]
 		filed.append(&w)

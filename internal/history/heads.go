@@ -19,7 +19,7 @@ type headEncoder struct {
 func (e *headEncoder) encode(head *index.Head, seq uint64, retired bool) []byte {
 	e.row, e.part = e.row[:0], e.part[:0]
 	w, death := &e.row, head.DeathAt(seq)
-	packed, layout := head.Packed(death == nil)
+	packed, layout := head.Packed(death == nil && !retired)
 	w.Text(head.ID())
 	w.Text(packed)
 	w.Uint32(uint32(layout))

@@ -13,7 +13,7 @@
 //	n page                    refs and records of 1,024 versions
 //	o length name seq         filing of an event about a session, effect, key or token
 //	p field length term chunk bitmap of the events with that term, 65,536 seqs a chunk
-//	r record seq              filing: the record's state and version after the event, and its text
+//	r record seq              filing: the record's state and version after the event, copies of the event and the version, and its text
 //	s stream event            seq of an event; those after it follow on until the next key
 //	t table key               row of a table
 //	v version                 head of a replaced version, without text

@@ -48,7 +48,11 @@ func (r *Reader) Version(g *index.Graph, num uint32) (*index.Head, error) {
 	if !found {
 		return nil, r.missing(err, fmt.Errorf("version %d is missing", num))
 	}
-	head, err := r.versions.decode(value)
+	return r.decodeVersion(value, record, num)
+}
+
+func (r *Reader) decodeVersion(row []byte, record, num uint32) (*index.Head, error) {
+	head, err := r.versions.decode(row)
 	if err != nil || head.Num != num {
 		return nil, r.db.damaged(fmt.Errorf("version %d: %w", num, codec.ErrMalformed))
 	}

@@ -23,6 +23,7 @@ type Reader struct {
 	key      key
 	last     *Stored
 	peeked   peeked
+	excerpt  peeked
 	versions headDecoder
 	query    *queryFacts // nil unless the reader serves queries
 	faulted  bool
