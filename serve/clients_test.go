@@ -42,7 +42,7 @@ func TestPythonAndNodeClients(t *testing.T) {
 	}{
 		{python, "../examples/python/remember.py", refused},
 		{python, "../examples/python/gate_vectors.py", "['Refund an order within 30 days']\n['Ask a manager before you refund a gift card']\n"},
-		{python, "testdata/pipeline.py", "True None\n20000 True 0\n"},
+		{python, "testdata/pipeline.py", "True None\n2 [b'one', None, [b'two']]\n20000 True 0\n"},
 		{node, "../examples/node/remember.mjs", refused},
 		{node, "../examples/node/pipeline.mjs", "99 of 100 are valid\n"},
 	} {
@@ -76,7 +76,7 @@ func TestGoRedis(t *testing.T) {
 	ctx := t.Context()
 	c := redis.NewClient(&redis.Options{Network: "unix", Addr: server.Path()})
 	defer c.Close()
-	must(c.Pipelined(ctx, func(p redis.Pipeliner) error {
+	must(c.TxPipelined(ctx, func(p redis.Pipeliner) error {
 		p.Do(ctx, "CALL", "put", `{"id":"a","content":"alpha"}`)
 		p.Do(ctx, "CALL", "put", `{"id":"b","content":"beta","cites":["a"]}`)
 		p.Do(ctx, "CALL", "update", `{"id":"a","content":"omega"}`)

@@ -22,11 +22,12 @@ type session struct {
 	identified bool           // it has stepped down or shown a token
 	refusal    error          // set by a failed AS or AUTH, so that what follows does not run with more rights than were asked for
 
-	resp3   bool
-	inMulti bool
-	quit    bool
-	queued  []boundCall // pipelined writes that are to share an fsync
-	stream  *runningStream
+	resp3  bool
+	quit   bool
+	queued []boundCall // pipelined writes that are to share an fsync
+	stream *runningStream
+
+	transaction *transaction // open since MULTI
 }
 
 func (s *Server) newSession(conn net.Conn) *session {
@@ -78,17 +79,16 @@ func (s *session) dispatch(words [][]byte) {
 		return
 	}
 	s.runQueued()
-	if s.inMulti {
-		s.inMulti = string(name) != "EXEC" && string(name) != "DISCARD"
-		s.fail(errNoMulti)
+	if s.transaction != nil {
+		s.transact(string(name), args)
 		return
 	}
 	command, ok := commands[string(name)]
 	switch {
 	case !ok:
 		s.fail(invalid("", "unknown command %.32q; read with GET or MGET, and run any operation with CALL, as in: CALL put '{\"content\": \"...\"}'", words[0]))
-	case len(args) < command.least || len(args) > command.most:
-		s.fail(invalid("", "wrong number of arguments; the form is: %s", command.form))
+	case !command.takes(args):
+		s.fail(command.misused())
 	case command.usesStore && s.refusal != nil:
 		s.fail(s.refusal)
 	default:
@@ -104,12 +104,22 @@ type command struct {
 	run         func(*session, [][]byte)
 }
 
+func (c *command) takes(args [][]byte) bool { return len(args) >= c.least && len(args) <= c.most }
+
+func (c *command) misused() error {
+	return invalid("", "wrong number of arguments; the form is: %s", c.form)
+}
+
 var commands = map[string]*command{
 	"GET":    {"GET id", 1, 1, true, (*session).get},
 	"MGET":   {"MGET id...", 1, resp.MaxArgs, true, (*session).mget},
 	"CALL":   {"CALL op [json]", 1, 2, true, (*session).call},
 	"STREAM": {"STREAM op [json]", 1, 2, true, (*session).startStream},
 	"NEXT":   {"NEXT [bytes]", 0, 1, true, (*session).continueStream},
+
+	"MULTI":   {"MULTI", 0, 0, false, (*session).multi},
+	"EXEC":    {"EXEC", 0, 0, false, (*session).noTransaction},
+	"DISCARD": {"DISCARD", 0, 0, false, (*session).noTransaction},
 
 	"AS":       {asForm, 0, 6, false, (*session).as},
 	"AUTH":     {"AUTH token", 1, 2, false, (*session).auth},
@@ -122,7 +132,6 @@ var commands = map[string]*command{
 	"PING":    {"PING [text]", 0, 1, false, (*session).ping},
 	"ECHO":    {"ECHO text", 1, 1, false, (*session).ping},
 	"SELECT":  {"SELECT 0", 1, 1, false, (*session).selectDatabase},
-	"MULTI":   {"MULTI", 0, 0, false, (*session).multi},
 	"QUIT":    {"QUIT", 0, 0, false, (*session).leave},
 }
 

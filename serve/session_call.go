@@ -16,8 +16,10 @@ func (s *session) lookUp(id []byte) (premise.View, error) {
 	return s.store.Get(unsafe.String(unsafe.SliceData(id), len(id)))
 }
 
-func (s *session) get(args [][]byte) {
-	switch view, err := s.lookUp(args[0]); {
+func (s *session) get(args [][]byte) { s.answerOne(s.lookUp(args[0])) }
+
+func (s *session) answerOne(view premise.View, err error) {
+	switch {
 	case err == nil:
 		s.Out = redcon.AppendBulkString(s.Out, view.Content)
 	case errors.Is(err, premise.ErrNotFound):
@@ -28,17 +30,27 @@ func (s *session) get(args [][]byte) {
 }
 
 func (s *session) mget(ids [][]byte) {
-	views, err := s.lookUpTogether(ids)
+	found, err := s.lookUpTogether(ids)
 	if err != nil {
 		s.fail(err)
 		return
 	}
-	s.Out = redcon.AppendArray(s.Out, len(ids))
-	for _, view := range views {
-		if view.Content == "" {
+	s.answerMany(found)
+}
+
+// A lookup is what Get said of one id.
+type lookup struct {
+	view premise.View
+	err  error
+}
+
+func (s *session) answerMany(found []lookup) {
+	s.Out = redcon.AppendArray(s.Out, len(found))
+	for _, one := range found {
+		if one.err != nil {
 			s.null()
 		} else {
-			s.Out = redcon.AppendBulkString(s.Out, view.Content)
+			s.Out = redcon.AppendBulkString(s.Out, one.view.Content)
 		}
 		s.Spill()
 	}
@@ -46,10 +58,10 @@ func (s *session) mget(ids [][]byte) {
 
 const maxPasses = 100
 
-// lookUpTogether reads the ids until two passes agree, so that the answer never
-// shows half a cascade. What is not valid gets a zero view.
-func (s *session) lookUpTogether(ids [][]byte) ([]premise.View, error) {
-	views := make([]premise.View, len(ids))
+// lookUpTogether reads the ids until two passes serve the same, so that the
+// answer never shows half a cascade.
+func (s *session) lookUpTogether(ids [][]byte) ([]lookup, error) {
+	found := make([]lookup, len(ids))
 	for pass := range maxPasses {
 		changed := pass == 0
 		for i, id := range ids {
@@ -57,11 +69,11 @@ func (s *session) lookUpTogether(ids [][]byte) ([]premise.View, error) {
 			if errors.Is(err, premise.ErrUnavailable) {
 				return nil, err
 			}
-			changed = changed || view != views[i]
-			views[i] = view
+			changed = changed || view != found[i].view
+			found[i] = lookup{view, err}
 		}
 		if !changed {
-			return views, s.store.Err()
+			return found, s.store.Err()
 		}
 	}
 	return nil, refuse(premise.ErrBusy, "these records change faster than they can be read together; ask for fewer at a time")
@@ -89,7 +101,7 @@ const maxQueued = 1024
 // queue holds a CALL back, if it is a write that can share an fsync with those
 // that arrived with it. Anything else, errors too, takes the ordinary path.
 func (s *session) queue(args [][]byte) bool {
-	if len(args) != 2 || s.refusal != nil || s.inMulti {
+	if len(args) != 2 || s.refusal != nil || s.transaction != nil {
 		return false
 	}
 	op, ok := table[string(args[0])]

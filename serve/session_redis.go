@@ -87,16 +87,6 @@ func (s *session) selectDatabase(args [][]byte) {
 	s.ok()
 }
 
-var errNoMulti = invalid("", "MULTI is not supported, and nothing up to EXEC runs; "+
-	"use CALL batch for all or nothing, or a pipeline without a transaction")
-
-// multi refuses the whole transaction. Clients send it in one piece, and its
-// writes would otherwise run one by one while the caller saw only an error.
-func (s *session) multi([][]byte) {
-	s.inMulti = true
-	s.fail(errNoMulti)
-}
-
 func (s *session) leave([][]byte) {
 	s.quit = true
 	s.ok()

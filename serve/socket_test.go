@@ -36,7 +36,6 @@ func TestCommands(t *testing.T) {
 	c.say("SELECT 1", "-INVALID")
 	c.say("NEXT", "-INVALID")
 	c.say("HANDOVER", "-DENIED")
-	c.say("MULTI\r\nCALL put '{\"id\":\"m\",\"content\":\"m\"}'\r\nEXEC\r\nGET m", "-INVALID", "-INVALID", "-INVALID", "_")
 	c.say("QUIT\r\nPING", "+OK", "EOF")
 }
 
