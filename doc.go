@@ -25,4 +25,15 @@
 // A [Store] is safe for concurrent use. One process owns a directory; package
 // serve lets others reach it. Every error matches a [Code] under [errors.Is],
 // and gives an [*Error] under [errors.As].
+//
+// # Where to look
+//
+//   - Write: [Store.Put], [Store.Update], [Store.Property], [Store.Batch], [Store.Import].
+//   - Read: [Store.Get], [Store.Lookup], [Store.Check], [Store.List], [Store.Search].
+//   - Retract: [Store.Impact], [Store.Forget], [Store.Correct], [Store.Revoke], [Store.Erase].
+//   - Repair: [Store.Explain], [Store.Readmit], [Store.Undelete], [Store.ReadmitOp].
+//   - Act once on the outside world: [Store.SessionOpen], [RunEffect].
+//   - Audit: [Store.Trace], [Store.Events], [Store.History], [Store.Follow].
+//   - Restrict: [Store.As], [Store.Scope], [Store.PolicySet], [Store.TokenCreate], [Signer].
+//   - Operate: [Store.Stats], [Store.Verify], [Store.Export], [Restore].
 package premise

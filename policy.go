@@ -15,7 +15,8 @@ import (
 // MaxPolicy is the size of the largest policy file, in bytes.
 const MaxPolicy = 256 << 10
 
-// PolicyFile declares lanes, profiles and the bulk limits.
+// PolicyFile declares lanes, profiles and the bulk limits. Its JSON is a policy
+// file, as [Store.PolicySet] takes it.
 type PolicyFile = policy.File
 
 // Policy is the policy in force.

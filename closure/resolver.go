@@ -1,6 +1,9 @@
 // Package closure decides validity at read time, from forward citations and
 // root causes alone. It never consults the reverse index or the marks that
 // cascades leave, so it is right even when they are not. It does no I/O.
+//
+// It is a part of the engine, and its API may change in any release. Programs
+// use package premise.
 package closure
 
 import (

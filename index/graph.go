@@ -9,6 +9,9 @@
 // commit by advancing it. Methods that take or return a seq read the graph as
 // of that seq, and need no lock. The others see the writer's state, and their
 // callers must exclude the writer.
+//
+// It is a part of the engine, and its API may change in any release. Programs
+// use package premise.
 package index
 
 import "sync/atomic"

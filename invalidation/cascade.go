@@ -1,6 +1,9 @@
 // Package invalidation finds what a death takes with it, by walking the
 // reverse index, and checks that index against the forward citations. It does
 // no I/O.
+//
+// It is a part of the engine, and its API may change in any release. Programs
+// use package premise.
 package invalidation
 
 import (

@@ -6,4 +6,7 @@
 //
 // [Attach] gives a store that a program has opened its local socket, which
 // speaks the Redis protocol. [Run] opens a store and serves it until told to stop.
+//
+// Each operation is a variable, such as [Put] or [Get], to pass to package
+// client's Do with its request.
 package serve

@@ -3,6 +3,9 @@
 // present once [Log.Wait] has returned nil for it. The caller must hold a lock
 // on the directory.
 //
+// It is a part of the engine, and its API may change in any release. Programs
+// use package premise.
+//
 // # Files
 //
 //	00000000000000000001   a segment, named by the index of its first entry
