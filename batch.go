@@ -37,6 +37,9 @@ type batch struct {
 // All other writers wait while calls runs, so it must use only tx, and not
 // for long. Of the reads, tx allows Get and Check, which show the store as it
 // was before the batch.
+//
+// What a write on tx returns stands only once Batch has returned nil. In a dry
+// run it has no Record, so cite earlier writes by id.
 func (s *Store) Batch(ctx context.Context, opts BatchOptions, calls func(tx *Store) error) (Change, error) {
 	if s.batch != nil {
 		return Change{}, refuse(ErrInvalid, "a batch cannot hold a batch; put its operations in the outer one")
@@ -94,7 +97,7 @@ func (b *batch) run(s *Store, g guard, plan func(*call) error) (Change, error) {
 	b.whole.confirmed = b.whole.confirmed || g.confirm
 	b.whole.collateral = append(b.whole.collateral, c.collateral...)
 	if b.dryRun {
-		change.OpID, change.Next, change.DryRun = "", "", true
+		change = change.undone()
 	}
 	return change, nil
 }

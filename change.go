@@ -36,6 +36,13 @@ type Change struct {
 	DryRun bool    `json:"dry_run,omitzero"`
 }
 
+// undone is the change as a dry run reports it. The op_id and the ref that it
+// would have had will name whatever is written next.
+func (c Change) undone() Change {
+	c.OpID, c.Next, c.Record, c.DryRun = "", "", nil, true
+	return c
+}
+
 // guard is how a caller wants a write that may invalidate to be treated.
 type guard struct{ confirm, dryRun bool }
 
@@ -67,7 +74,7 @@ func (s *Store) write(ctx context.Context, g guard, plan func(*call) error) (cha
 			return err
 		}
 		if g.dryRun {
-			change.OpID, change.Next, change.Record, change.DryRun = "", "", nil, true
+			change = change.undone()
 			return engine.Discard
 		}
 		return c.guardBulk(g.confirm || c.confirmed, change)

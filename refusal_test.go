@@ -100,6 +100,17 @@ func TestAFailedBatchOffersNoRefThatItWrote(t *testing.T) {
 	}
 }
 
+func TestADryRunOfABatchOffersNoRef(t *testing.T) {
+	m := openMemory(t, nil)
+	must(m.Batch(t.Context(), premise.BatchOptions{DryRun: true}, func(tx *premise.Store) error {
+		change, err := tx.Put(t.Context(), premise.Draft{ID: "a", Content: "never stored"})
+		if change.Record != nil || change.OpID != "" || !change.DryRun {
+			t.Errorf("a write that is rolled back returned %+v", change)
+		}
+		return err
+	}))
+}
+
 func TestABatchCannotMultiplyALargeRecord(t *testing.T) {
 	m, ctx := openMemory(t, nil), t.Context()
 	draft := premise.Draft{ID: "large", Content: strings.Repeat("x", premise.MaxContent)}

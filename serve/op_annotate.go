@@ -45,6 +45,7 @@ type PropertyRequest struct {
 	Target     string                 `json:"target,omitzero"`
 	Source     string                 `json:"source,omitzero"`
 	DryRun     bool                   `json:"dry_run,omitzero"`
+	needlessConfirm
 }
 
 // Property labels, connects and groups records.

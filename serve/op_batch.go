@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/premise/premise"
@@ -56,23 +55,11 @@ func batch(ctx context.Context, store *premise.Store, r BatchRequest) (BatchRepl
 	}
 	results := make([]jsontext.Value, len(replies))
 	for i, reply := range replies {
-		if results[i], err = encodeReply(reply, nil); err == nil && r.DryRun {
-			results[i], err = withoutRecord(results[i])
-		}
-		if err != nil {
+		if results[i], err = encodeReply(reply, nil); err != nil {
 			return BatchReply{}, err
 		}
 	}
 	return BatchReply{change, results}, nil
-}
-
-// withoutRecord makes a result like that of any dry run. The ref of a version
-// that was never stored will name whatever is written next.
-func withoutRecord(result jsontext.Value) (jsontext.Value, error) {
-	var fields map[string]jsontext.Value
-	err := json.Unmarshal(result, &fields)
-	delete(fields, "record")
-	return encodeReply(fields, err)
 }
 
 func bindAll(ops []BatchOp) ([]boundCall, error) {

@@ -14,6 +14,7 @@ const rebindingCites = "Ids or refs of the premises that the content now rests o
 type UndeleteRequest struct {
 	ID string `json:"id"`
 	premise.UndeleteOptions
+	needlessConfirm
 }
 
 // Undelete brings back a deleted record.
@@ -32,6 +33,7 @@ type ReadmitRequest struct {
 	ID   string `json:"id,omitzero"`
 	OpID string `json:"op_id,omitzero"`
 	premise.ReadmitOptions
+	needlessConfirm
 }
 
 // ReadmitReply is the reply of [Readmit]. The counts are there if the request had an OpID.

@@ -10,6 +10,12 @@ import (
 	"github.com/premise/premise"
 )
 
+// needlessConfirm lets a write that makes nothing stale take confirm, so that a
+// caller can send it with every change to a record.
+type needlessConfirm struct {
+	Confirm bool `json:"confirm,omitzero" jsonschema:"Has no effect, since this makes nothing stale."`
+}
+
 // PutRequest is the request of [Put].
 type PutRequest = premise.Draft
 

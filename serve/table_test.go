@@ -69,7 +69,7 @@ func TestOneStringIsAListOfOne(t *testing.T) {
 
 func TestADryRunOfABatchGivesNoRefs(t *testing.T) {
 	bothWays(t, func(t *testing.T, c client.Client) {
-		step(t, c, "batch", `{"dry_run":true,"ops":[{"op":"put","args":{"content":"A"}}]}`, `"results":[{"dry_run":true,"invalidated":0}]`)
+		step(t, c, "batch", `{"dry_run":true,"ops":[{"op":"put","args":{"content":"A"}}]}`, `"results":[{"invalidated":0,"dry_run":true}]`)
 	})
 }
 
@@ -86,10 +86,11 @@ func TestForgetAndRepair(t *testing.T) {
 		step(t, c, "explain", `{"id":"deploy"}`, `"state":"stale"`, `"path":["deploy","host"]`, `"event_type":"sr_deleted"`)
 		step(t, c, "check", `{"ids":["host","deploy","x"]}`, `{"states":{"deploy":"stale","host":"deleted","x":"not_found"}}`)
 		step(t, c, "readmit", `{"id":"deploy"}`, `"code":"stale_premise"`)
-		step(t, c, "undelete", `{"id":"host"}`, `"version":2`)
+		step(t, c, "undelete", `{"id":"host","confirm":true}`, `"version":2`)
 		opID := regexp.MustCompile(`"op_id":"[^"]+"`).FindString(forgot)
 		step(t, c, "readmit", `{`+opID+`,"content":"x"}`, `"code":"invalid"`)
-		step(t, c, "readmit", `{`+opID+`}`, `"readmitted":1`, `"remaining":0`)
+		step(t, c, "readmit", `{`+opID+`,"confirm":true}`, `"readmitted":1`, `"remaining":0`)
+		step(t, c, "property", `{"action":"add","id":"host","property":"zone:a","confirm":true}`, `"zone:a"`)
 		step(t, c, "update", `{"id":"host","content":"the host is beta"}`, `"invalidated":1`)
 		step(t, c, "readmit", `{"id":"deploy","content":"deploy to beta","cites":["host"],"latest":true}`, `"state":"valid"`, `!"remaining"`)
 		step(t, c, "verify", ``, `"ok":true`)

@@ -84,7 +84,7 @@ func propertyCommand(a *app) *cobra.Command {
 			},
 		}
 		sourceFlag(sub, &request.Source)
-		dryRunFlag(sub, &request.DryRun)
+		harmlessFlags(sub, &request.DryRun)
 		cmd.AddCommand(sub)
 	}
 	return cmd

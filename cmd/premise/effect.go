@@ -21,12 +21,6 @@ func effectCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func requireFlags(cmd *cobra.Command, names ...string) {
-	for _, name := range names {
-		_ = cmd.MarkFlagRequired(name) // fails only for a flag that does not exist
-	}
-}
-
 func (a *app) intentFlags(cmd *cobra.Command, intent *premise.Intent, lease time.Duration) {
 	flags := cmd.Flags()
 	flags.StringVar(&intent.Key, "key", "", "the idempotency key: a name for this one change, for good")

@@ -12,9 +12,22 @@ import (
 
 // Flags that several commands take.
 
+func requireFlags(cmd *cobra.Command, names ...string) {
+	for _, name := range names {
+		_ = cmd.MarkFlagRequired(name) // fails only for a flag that does not exist
+	}
+}
+
 func guardFlags(cmd *cobra.Command, confirm, dryRun *bool) {
 	cmd.Flags().BoolVar(confirm, "confirm", false, "go ahead even if this is a bulk revocation")
 	dryRunFlag(cmd, dryRun)
+}
+
+// harmlessFlags is guardFlags for a write that makes nothing stale. It takes
+// --confirm too, so that a script can give that to every change of a record.
+func harmlessFlags(cmd *cobra.Command, dryRun *bool) {
+	guardFlags(cmd, new(bool), dryRun)
+	cmd.Flags().Lookup("confirm").Hidden = true
 }
 
 func dryRunFlag(cmd *cobra.Command, dryRun *bool) {
@@ -28,7 +41,7 @@ func pageFlags(cmd *cobra.Command, limit *int, cursor *string) {
 
 func reasonFlag(cmd *cobra.Command, reason *string) {
 	cmd.Flags().StringVarP(reason, "reason", "r", "", "why, for the audit trail (required)")
-	_ = cmd.MarkFlagRequired("reason") // fails only for a flag that does not exist
+	requireFlags(cmd, "reason")
 }
 
 func sourceFlag(cmd *cobra.Command, source *string) {

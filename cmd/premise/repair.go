@@ -45,7 +45,7 @@ func undeleteCommand(a *app) *cobra.Command {
 	a.reciteFlags(cmd, &request.Cites, &request.Latest)
 	expiryFlag(cmd, &request.ExpiresAt)
 	sourceFlag(cmd, &request.Source)
-	dryRunFlag(cmd, &request.DryRun)
+	harmlessFlags(cmd, &request.DryRun)
 	return cmd
 }
 
@@ -80,7 +80,7 @@ func readmitCommand(a *app) *cobra.Command {
 	a.reciteFlags(cmd, &request.Cites, &request.Latest)
 	expiryFlag(cmd, &request.ExpiresAt)
 	sourceFlag(cmd, &request.Source)
-	dryRunFlag(cmd, &request.DryRun)
+	harmlessFlags(cmd, &request.DryRun)
 	return cmd
 }
 

@@ -47,6 +47,9 @@ func (s samples) ofStats(stats premise.Stats) {
 	s.gauge(describe("waiting_versions", "Versions from other engines that lack a premise or their text."), float64(stats.Waiting))
 	s.flag(describe("resolving", "1 while reads trust the resolver, by choice or because the index is in doubt."), stats.Placement == premise.Resolve)
 	s.flag(describe("writable", "0 if a failure has stopped writes until the store is reopened."), stats.Failure == "")
+	if archive := stats.Archive; archive != nil {
+		s.gauge(describe("archive_lag_events", "Events that the archive lacks."), float64(stats.AuditSeq-min(archive.Seq, stats.AuditSeq)))
+	}
 }
 
 func (s samples) ofActivity(activity premise.Activity) {

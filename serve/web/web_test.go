@@ -130,6 +130,18 @@ func TestMetrics(t *testing.T) {
 	}
 }
 
+func TestTheArchivesLagIsReportedOnlyIfThereIsOne(t *testing.T) {
+	for _, archive := range []string{"", t.TempDir()} {
+		store := must(premise.Open(t.TempDir(), &premise.Options{Archive: archive}))
+		request, reply := httptest.NewRequest(http.MethodGet, "/metrics", nil), httptest.NewRecorder()
+		request.Header.Set("Authorization", "Bearer "+must(store.TokenCreate(t.Context(), premise.TokenOptions{Profile: "agent"})).Token)
+		web.Handler(store).ServeHTTP(reply, request)
+		if err := store.Close(); err != nil || strings.Contains(reply.Body.String(), "\npremise_archive_lag_events ") != (archive != "") {
+			t.Errorf("with the archive %q: %v\n%s", archive, err, reply.Body)
+		}
+	}
+}
+
 // laggingMesh has one peer that is behind, and one that has never been heard from.
 type laggingMesh struct{}
 
