@@ -50,6 +50,7 @@ type Tuning struct {
 	FS             vfs.FS       // holds the history
 	SegmentSize    int
 	SnapshotBytes  int
+	IngestBytes    int // past which changes are written as tables
 	ReconcileEvery time.Duration
 	Stream         commit.Stream // of this run, in place of a random one
 }

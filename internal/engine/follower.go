@@ -90,7 +90,7 @@ func (e *Engine) following(snapshotAt int) error {
 	if f.closed {
 		return history.ErrClosed
 	}
-	err := e.file()
+	err := cmp.Or(e.file(), e.History.Err())
 	if position := e.History.Applied().Position; err == nil && f.since >= snapshotAt {
 		if err = e.History.Flush(); err == nil && position > f.snapshot {
 			f.snapshot, f.since = position, 0

@@ -188,6 +188,7 @@ func (e *Engine) recover() error {
 		return errors.Join(err, e.log.Close())
 	}
 	e.History.SignWith(e.Identity.SigningKey)
+	e.History.IngestBytes = e.config.IngestBytes
 	e.follower.snapshot = snapshot.Position
 	e.follower.consumed.Store(snapshot.Seq)
 	e.policy.Store(&published{Policy: e.latest.policy})

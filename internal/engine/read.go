@@ -63,9 +63,12 @@ func (e *Engine) QueryHistory(ctx context.Context, read func(*history.Reader) er
 	return e.History.Query(read)
 }
 
+// fileVisible succeeds on a failed disk too, if the history could take it all.
 func (e *Engine) fileVisible() error {
-	if e.Consumed() < e.State.Graph.Visible() {
-		return e.CatchUp()
+	if visible := e.State.Graph.Visible(); e.Consumed() < visible {
+		if err := e.CatchUp(); e.Consumed() < visible {
+			return err
+		}
 	}
 	return nil
 }

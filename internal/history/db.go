@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"crypto/ed25519"
 	"errors"
 	"fmt"
@@ -37,6 +38,9 @@ const (
 
 // DB is an open history. One goroutine at a time may write to it.
 type DB struct {
+	// IngestBytes, unless zero, replaces the size past which Append writes tables.
+	IngestBytes int
+
 	dir        string
 	options    *pebble.Options
 	fault      *fault
@@ -46,6 +50,10 @@ type DB struct {
 
 	unflushed      int // bytes written since the last Flush
 	flushingLittle atomic.Bool
+
+	// ingesting keeps edits out of the memtable. An ingestion would wait for their
+	// flush, and for ever if that failed.
+	ingesting sync.Mutex
 
 	mu     sync.RWMutex // held for reading while Pebble is in use
 	pebble *pebble.DB
@@ -65,8 +73,9 @@ func Open(dir string, mode Mode, fs vfs.FS) (*DB, error) {
 		fs = vfs.Default
 	}
 	d := &DB{dir: dir, fault: &fault{raised: make(chan struct{})}}
+	files := disk{errorfs.Wrap(fs, d.fault), d.fault}
 	d.options = &pebble.Options{
-		FS:                    errorfs.Wrap(fs, d.fault),
+		FS:                    files,
 		Logger:                d.fault,
 		EventListener:         d.fault.listener(),
 		DisableWAL:            true,
@@ -77,6 +86,7 @@ func Open(dir string, mode Mode, fs vfs.FS) (*DB, error) {
 		MemTableSize:          memTableSize,
 		L0StopWritesThreshold: 1 << 20,       // the engine holds writers back itself, and can give up
 		LBaseMaxBytes:         4 * tableSize, // each flush spans the key space, and so is merged with all of this level
+		MaxManifestFileSize:   tableSize,     // a start reads and rewrites it
 		DisableTableStats:     true,
 	}
 	if mode == ReadOnly {
@@ -94,6 +104,11 @@ func Open(dir string, mode Mode, fs vfs.FS) (*DB, error) {
 	}
 	d.options.EnsureDefaults()
 
+	if mode == ReadWrite {
+		if err := files.settle(dir); err != nil {
+			return nil, err
+		}
+	}
 	var err error
 	if d.pebble, err = pebble.Open(dir, d.options); err != nil {
 		return nil, d.explain(err)
@@ -106,7 +121,7 @@ func Open(dir string, mode Mode, fs vfs.FS) (*DB, error) {
 			return err
 		})
 	}
-	if err != nil {
+	if err = cmp.Or(err, d.Err()); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil
@@ -123,8 +138,16 @@ func (d *DB) create() error {
 // the goroutine that writes may call it.
 func (d *DB) Applied() Applied { return d.applied }
 
-// Err returns the failure that has stopped the history from being written.
+// Err returns the failure that has stopped the history from being written to disk.
 func (d *DB) Err() error { return d.fault.err() }
+
+// raise makes err, unless it is nil, a lasting failure.
+func (d *DB) raise(err error) error {
+	if err = d.explain(err); err != nil {
+		d.fault.raise(err)
+	}
+	return err
+}
 
 // Flush makes all that was written durable.
 func (d *DB) Flush() error {

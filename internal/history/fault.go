@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -17,6 +18,9 @@ type fault struct {
 	once   sync.Once
 	cause  error
 	raised chan struct{}
+	// frozen refuses removals too, since the manifest on disk may name files that
+	// Pebble takes for garbage. Otherwise they give a full disk its space back.
+	frozen atomic.Bool
 }
 
 func (f *fault) raise(cause error) {
@@ -24,6 +28,11 @@ func (f *fault) raise(cause error) {
 		f.cause = cause
 		close(f.raised)
 	})
+}
+
+func (f *fault) freeze(cause error) {
+	f.raise(cause)
+	f.frozen.Store(true)
 }
 
 func (f *fault) err() error {
@@ -35,33 +44,37 @@ func (f *fault) err() error {
 	}
 }
 
-// retryPause slows Pebble's endless retries of a flush or compaction.
-const retryPause = 20 * time.Millisecond
-
 // MaybeError implements errorfs.Injector.
 func (f *fault) MaybeError(op errorfs.Op) error {
-	err := f.err()
-	if err == nil || op.Kind.ReadOrWrite() == errorfs.OpIsRead || op.Kind == errorfs.OpFileClose {
+	removal := op.Kind == errorfs.OpRemove || op.Kind == errorfs.OpRemoveAll
+	if op.Kind.ReadOrWrite() == errorfs.OpIsRead || removal && !f.frozen.Load() {
 		return nil
 	}
-	if op.Kind == errorfs.OpCreate {
-		time.Sleep(retryPause)
-	}
-	return err
+	return f.err()
 }
 
 func (f *fault) String() string { return "refuse writes after a fault" }
 
 func (f *fault) Infof(string, ...any)              {}
 func (f *fault) Errorf(string, ...any)             {}
-func (f *fault) Fatalf(format string, args ...any) { f.raise(fmt.Errorf(format, args...)) }
+func (f *fault) Fatalf(format string, args ...any) { f.freeze(fmt.Errorf(format, args...)) }
+
+// retryPause slows Pebble's endless retries of a flush or compaction.
+const retryPause = 10 * time.Millisecond
 
 func (f *fault) listener() *pebble.EventListener {
 	return &pebble.EventListener{
-		DataCorruption: func(info pebble.DataCorruptionInfo) { f.raise(&DamageError{info.Path, info.Details}) },
+		DataCorruption: func(info pebble.DataCorruptionInfo) { f.freeze(&DamageError{info.Path, info.Details}) },
 		BackgroundError: func(err error) {
 			if !errors.Is(err, pebble.ErrCancelledCompaction) {
 				f.raise(err)
+				time.Sleep(retryPause)
+			}
+		},
+		// Pebble does not try again, and an erasure would wait for ever.
+		TableDeleted: func(info pebble.TableDeleteInfo) {
+			if info.Err != nil {
+				f.raise(info.Err)
 			}
 		},
 	}

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,11 +34,9 @@ const (
 )
 
 // Append adds durable units to the history, atomically. position is that of
-// the last in the log.
+// the last in the log. Once [DB.Err] is set they stay in memory, so that reads
+// can go on.
 func (d *DB) Append(g *index.Graph, units []*state.Unit, position wal.Position) error {
-	if err := d.Err(); err != nil {
-		return err
-	}
 	b := &batch{graph: g, units: units, before: d.applied, after: Applied{position, units[len(units)-1].Progress}}
 	sections := []section{ // the slowest first
 		b.recordFilings, b.heads, b.commits, b.deadEdges, b.retired, b.pages, b.namedFilings,
@@ -45,24 +44,26 @@ func (d *DB) Append(g *index.Graph, units []*state.Unit, position wal.Position) 
 		b.streams, b.times, b.claims, b.arrivals, b.tables, b.scrubs, b.meta, d.signature(b.after),
 	}
 	defer d.DropReaders()
-	write := d.apply
-	if b.after.Seq-b.before.Seq > ingestEvents || b.size() > ingestBytes {
-		write = d.ingest
-	}
-	if err := write(sections); err != nil {
-		d.fault.raise(d.explain(err))
-	}
-	if err := d.Err(); err != nil {
-		return err
+	large := b.after.Seq-b.before.Seq > ingestEvents || b.size() > cmp.Or(d.IngestBytes, ingestBytes)
+	if !large || d.Err() != nil || d.raise(d.ingest(sections)) != nil {
+		if err := d.raise(d.apply(sections)); err != nil {
+			return err
+		}
 	}
 	d.applied = b.after
 	return nil
 }
 
+// maxBatchBytes is met only by what could not be ingested. Pebble panics at 4 GiB.
+const maxBatchBytes = 1 << 30
+
 func (d *DB) apply(sections []section) error {
 	batch := d.pebble.NewBatch()
 	defer batch.Close()
 	put := func(key, value []byte) error {
+		if batch.Len() > maxBatchBytes {
+			return errors.Join(d.Err(), pebble.ErrBatchTooLarge)
+		}
 		if value == nil {
 			return batch.Delete(key, nil)
 		}
@@ -106,6 +107,8 @@ func (d *DB) ingest(sections []section) (err error) {
 	for _, w := range writers {
 		paths = slices.Concat(paths, w.paths)
 	}
+	d.ingesting.Lock()
+	defer d.ingesting.Unlock()
 	// Ingested tables are durable at once, so all before them must be too.
 	if err := d.Flush(); err != nil {
 		return err

@@ -67,6 +67,8 @@ func (d *DB) marked(space byte) (*Scrubbing, error) {
 
 // edit commits the batch that change fills, while it reads the history.
 func (d *DB) edit(change func(*Reader, *pebble.Batch) error) error {
+	d.ingesting.Lock()
+	defer d.ingesting.Unlock()
 	defer d.DropReaders()
 	return d.Read(func(r *Reader) error {
 		batch := d.pebble.NewBatch()
@@ -188,11 +190,7 @@ func (d *DB) awaitRemovals(ctx context.Context, db *pebble.DB) error {
 	if err != nil {
 		return err
 	}
-	dir, err := fs.OpenDir(d.dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return syncDir(fs, d.dir)
 }
 
 // unused returns those of some files that are tables, still exist, and are no
