@@ -1,15 +1,12 @@
 package wal
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"maps"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
-	"slices"
 	"testing"
+
+	"github.com/premise/premise/internal/simdisk"
 )
 
 // promise is what the caller of a log has been told so far.
@@ -61,107 +58,43 @@ func (told promise) kept(dir string, hook Hook) error {
 	return errors.Join(err, l.Close())
 }
 
-// platter follows what has been synced in one directory.
-type platter struct {
-	t            *testing.T
-	dir          string
-	live, synced map[string]*inode
-}
-
-type inode struct{ synced []byte }
-
-func newPlatter(t *testing.T, img image) *platter {
-	p := &platter{t: t, dir: img.write(t), live: map[string]*inode{}}
-	for name, data := range img {
-		p.live[name] = &inode{data}
-	}
-	p.synced = maps.Clone(p.live)
-	return p
-}
-
-func (p *platter) follow(step Step) {
-	name := filepath.Base(step.Path)
-	switch {
-	case step.Op == OpSyncDir && step.Path == p.dir:
-		p.synced = maps.Clone(p.live)
-	case filepath.Dir(step.Path) != p.dir:
-	case step.Op == OpCreate:
-		p.live[name] = &inode{}
-	case step.Op == OpSync:
-		data, err := os.ReadFile(step.Path)
-		check(p.t, err)
-		p.live[name].synced = data
-	case step.Op == OpRename:
-		p.live[filepath.Base(step.NewPath)] = p.live[name]
-		delete(p.live, name)
-	case step.Op == OpRemove:
-		delete(p.live, name)
-	}
-}
-
-// afterPowerLoss keeps what was synced, and a random share of what was not.
-func (p *platter) afterPowerLoss(random *rand.Rand) image {
-	current, img := readImage(p.t, p.dir), image{}
-	names := slices.AppendSeq(slices.Collect(maps.Keys(p.live)), maps.Keys(p.synced))
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		file := []*inode{p.synced[name], p.live[name]}[random.IntN(2)]
-		if file == nil {
-			continue
-		}
-		data := bytes.Clone(file.synced)
-		if file == p.live[name] {
-			data = tear(data, current[name], random)
-		}
-		img[name] = data
-	}
-	return img
-}
-
-// tear gives a file a size between its two sizes, and sectors from both contents.
-func tear(synced, current []byte, random *rand.Rand) []byte {
-	const sector = 32
-	low, high := min(len(synced), len(current)), max(len(synced), len(current))
-	data := make([]byte, []int{low, high, low + random.IntN(high-low+1)}[random.IntN(3)])
-	copy(data, synced)
-	for at := 0; at < min(len(data), len(current)); at += sector {
-		if random.IntN(3) > 0 {
-			copy(data[at:], current[at:min(at+sector, len(current))])
-		}
-	}
-	return data
-}
-
 // powerLosses cuts the power before each step of the workload, and of some of
 // the recoveries. It returns the broken promises. Steps of kind lost do nothing.
 func powerLosses(t *testing.T, lost Op) (broken []error) {
 	random := rand.New(rand.NewPCG(3, 4))
 	var told promise
-	var watch func(p *platter, again bool) Hook
-	watch = func(p *platter, again bool) Hook {
+	var watch func(disk *simdisk.Disk, again bool) Hook
+	watch = func(disk *simdisk.Disk, again bool) Hook {
 		return func(step Step) error {
 			if lost != "" && len(broken) > 0 {
 				return nil
 			}
-			img := p.afterPowerLoss(random)
-			if told.purged > 0 && img.holds(stamp(told.purged)) {
+			now, err := disk.Freeze()
+			check(t, err)
+			dir, hook := t.TempDir(), Hook(noSync)
+			recovering, err := now.AfterPowerLoss(random).Mount(dir)
+			check(t, err)
+			defer recovering.Close()
+			if told.purged > 0 && readImage(t, dir).holds(stamp(told.purged)) {
 				broken = append(broken, fmt.Errorf("before %v: a purged record came back", step))
 			}
-			recovering, hook := newPlatter(t, img), Hook(noSync)
 			if again && random.IntN(4) == 0 {
 				hook = watch(recovering, false)
 			}
-			if err := told.kept(recovering.dir, hook); err != nil {
+			if err := told.kept(dir, hook); err != nil {
 				broken = append(broken, fmt.Errorf("before %v: %w", step, err))
 			}
 			if step.Op != lost {
-				p.follow(step)
+				check(t, disk.Follow(step))
 			}
 			return noSync(step)
 		}
 	}
-	p := newPlatter(t, nil)
-	check(t, workload(p.dir, watch(p, true), &told))
+	dir := t.TempDir()
+	disk, err := simdisk.Image{}.Mount(dir)
+	check(t, err)
+	defer disk.Close()
+	check(t, workload(dir, watch(disk, true), &told))
 	return broken
 }
 
