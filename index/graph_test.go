@@ -1,6 +1,7 @@
 package index
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 
@@ -47,5 +48,31 @@ func TestAReaderSeesAHeadOnlyOnceItIsPublished(t *testing.T) {
 	}
 	if _, ok := g.AsOf(second, 1); ok {
 		t.Fatal("the graph answered for a state that it has let go of")
+	}
+}
+
+func TestAVastCascadeKillsItsMembersAndNoOthers(t *testing.T) {
+	const records = 200_001
+	g := New()
+	var members []uint32
+	for num := uint32(1); num <= records; num++ {
+		head := NewHead(strconv.Itoa(int(num)))
+		g.AddRecords(head)
+		head.Num = g.AddVersions(commit.Ref{Stream: 1, N: num}, head.Record)
+		if g.Link(head); num%3 != 0 {
+			members = append(members, num)
+		}
+	}
+	death, heads := new(Death), make([]*Head, len(members))
+	g.KillAll(members, death, heads)
+	for num := uint32(1); num <= records; num++ {
+		if spared := num%3 == 0; g.Alive(num) != spared || (g.HeadOf(num).Death() == death) == spared {
+			t.Fatalf("version %d: alive %t, death %v", num, g.Alive(num), g.HeadOf(num).Death())
+		}
+	}
+	for i, head := range heads {
+		if head.Num != members[i] {
+			t.Fatalf("member %d has the head of version %d", members[i], head.Num)
+		}
 	}
 }

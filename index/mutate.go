@@ -1,6 +1,8 @@
 package index
 
 import (
+	"runtime"
+	"sync"
 	"sync/atomic"
 
 	"github.com/premise/premise/internal/commit"
@@ -103,8 +105,23 @@ func (g *Graph) Kill(head *Head, death *Death) {
 	g.setAlive(head.Num, false)
 }
 
-// KillAll is Kill for living versions by number, and fills in their heads.
+// KillAll is Kill for living versions by number, and fills in their heads. Each
+// head is a cache miss, so a vast cascade is shared among the cores.
 func (g *Graph) KillAll(nums []uint32, death *Death, heads []*Head) {
+	const worthSharing = 32 << 10
+	share := max(len(nums)/runtime.GOMAXPROCS(0)+1, worthSharing)
+	var others sync.WaitGroup
+	for first := share; first < len(nums); first += share {
+		others.Go(func() { g.markDead(nums[first:min(first+share, len(nums))], death, heads[first:]) })
+	}
+	g.markDead(nums[:min(share, len(nums))], death, heads)
+	for _, num := range nums {
+		g.setAlive(num, false)
+	}
+	others.Wait()
+}
+
+func (g *Graph) markDead(nums []uint32, death *Death, heads []*Head) {
 	const stride = 512
 	for first := 0; first < len(nums); first += stride {
 		last := min(first+stride, len(nums))
@@ -115,9 +132,8 @@ func (g *Graph) KillAll(nums []uint32, death *Death, heads []*Head) {
 		for _, head := range heads[first:last] {
 			head.death.Load()
 		}
-		for i := first; i < last; i++ {
-			heads[i].death.Store(death)
-			g.setAlive(nums[i], false)
+		for _, head := range heads[first:last] {
+			head.death.Store(death)
 		}
 	}
 }

@@ -19,6 +19,7 @@ import (
 type scratch struct {
 	queued []uint64
 	hub    []uint32
+	found  []uint32 // a cascade's size is unknown, and growing a list costs more than the walk
 }
 
 var scratchPool = sync.Pool{New: func() any { return new(scratch) }}
@@ -44,7 +45,7 @@ func Cascade(g *index.Graph, root, successor uint32) []uint32 {
 	if len(s.queued) < len(alive) {
 		s.queued = make([]uint64, len(alive)+len(alive)/4)
 	}
-	found := make([]uint32, 0, end)
+	found := s.found[:0]
 	g.WarmDependents(direct[:end])
 	last := s.enqueue(direct[:end])
 	for word := direct[0] / 64; word <= last/64; word++ {
@@ -61,7 +62,8 @@ func Cascade(g *index.Graph, root, successor uint32) []uint32 {
 		}
 		s.queued[word] = 0
 	}
-	return found
+	s.found = found
+	return slices.Clone(found)
 }
 
 // enqueue takes an ascending list, and returns its last member.
