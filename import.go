@@ -197,10 +197,10 @@ func (im *importer) admitAll(ctx context.Context, file *importfile.File, progres
 		head, _ := im.named(name)
 		return head != nil && head.Num != 0
 	}
-	done := 0
+	done, total := 0, file.Len()
 	err := file.InOrder(exists, im.graph.Warm, func(put *importfile.Put) error {
 		if done++; done%progressEvery == 0 {
-			if progress(Progress{"admitting", done, file.Len()}); ctx.Err() != nil {
+			if progress(Progress{"admitting", done, total}); ctx.Err() != nil {
 				return ctx.Err()
 			}
 		}
@@ -212,7 +212,7 @@ func (im *importer) admitAll(ctx context.Context, file *importfile.File, progres
 		}
 		return atLine(stuck.Line, refuse(ErrCycle, "%s; remove one of these citations", stuck).about(stuck.Cycle[0]).field("cites"))
 	}
-	progress(Progress{"committing", done, file.Len()})
+	progress(Progress{"committing", done, total})
 	return cmp.Or(err, im.actAs(im.store))
 }
 

@@ -60,7 +60,8 @@ type subjectKey struct{ lane, scope, subject string }
 // InOrder calls admit for each put, in file order but for those that must wait:
 // for what they cite or adjust, or for an earlier put with their subject. Every
 // put must have an id, which exists must report once it has been admitted.
-// soon hears of ids shortly before they are looked up.
+// soon hears of ids shortly before they are looked up. InOrder empties the file
+// as it goes, so that the store can grow into the same memory.
 func (f *File) InOrder(exists func(id string) bool, soon func(ids []string), admit func(*Put) error) error {
 	waiting := map[string][]parked{}
 	lastParked := map[subjectKey]string{}
@@ -96,7 +97,7 @@ func (f *File) InOrder(exists func(id string) bool, soon func(ids []string), adm
 	return nil
 }
 
-// announced is Puts, but tells soon of the ids in each few before it yields them.
+// announced takes the puts out of the file, and tells soon of the ids in each few before it yields them.
 func (f *File) announced(soon func(ids []string)) iter.Seq[*Put] {
 	const fewIDs = 128
 	return func(yield func(*Put) bool) {
@@ -108,9 +109,13 @@ func (f *File) announced(soon func(ids []string)) iter.Seq[*Put] {
 			puts, ids = puts[:0], ids[:0]
 			return !stopped
 		}
-		for put := range f.Puts() {
-			if puts, ids = append(puts, put), append(append(ids, put.ID), put.Cites...); len(ids) >= fewIDs && !flush() {
-				return
+		for p, part := range f.parts {
+			f.parts[p] = nil
+			for i := range part {
+				put := &part[i]
+				if puts, ids = append(puts, put), append(append(ids, put.ID), put.Cites...); len(ids) >= fewIDs && !flush() {
+					return
+				}
 			}
 		}
 		flush()
