@@ -2,6 +2,7 @@ package serve
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"unsafe"
 
@@ -85,7 +86,12 @@ func (s *session) call(args [][]byte) {
 		s.fail(err)
 		return
 	}
-	s.reply(op.Call(s.server.contextFor(op), s.store, optional(args, 1)))
+	run := func(ctx context.Context) { s.reply(op.Call(ctx, s.store, optional(args, 1))) }
+	if op == Feed.Operation {
+		s.WhileConnected(s.server.contextFor(op), run)
+	} else {
+		run(s.server.contextFor(op))
+	}
 }
 
 func optional(args [][]byte, i int) []byte {

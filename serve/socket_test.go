@@ -180,6 +180,18 @@ func TestShutdown(t *testing.T) {
 	must(store.Get("b"))
 }
 
+func TestAFeedWaitsOnlyForAClientThatIsThere(t *testing.T) {
+	_, server := served(t)
+	gone, halfClosed := dial(t, server), dial(t, server)
+	gone.send(frame("PING") + frame("CALL", "feed", `{"since_seq":1000,"wait_ms":300000}`))
+	gone.expect("+PONG")
+	gone.Close()
+	halfClosed.send(frame("CALL", "feed", `{"since_seq":1000,"wait_ms":1500}`))
+	_ = halfClosed.CloseWrite()
+	halfClosed.expect(`"events":[]`, "EOF")
+	eventually(t, "both sessions have ended", server.Idle)
+}
+
 func TestTheSocketIsPrivateInADirectoryOfAnyLength(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), strings.Repeat("long", 50))
 	store, _ := servedIn(t, dir)

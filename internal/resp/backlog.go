@@ -2,6 +2,7 @@ package resp
 
 import (
 	"io"
+	"slices"
 	"time"
 )
 
@@ -16,8 +17,13 @@ func (c *Conn) writeStalled(data []byte) error {
 		defer close(stopped)
 		c.readAhead()
 	}()
-	_ = c.conn.SetWriteDeadline(time.Now().Add(patience))
-	_, err := c.conn.Write(data)
+	var err error
+	for part := range slices.Chunk(data, spillSize) { // so that a slow reader is not taken for none
+		_ = c.conn.SetWriteDeadline(time.Now().Add(patience))
+		if _, err = c.conn.Write(part); err != nil {
+			break
+		}
+	}
 	_ = c.conn.SetWriteDeadline(time.Now().Add(stallAfter))
 	_ = c.conn.SetReadDeadline(time.Now())
 	<-stopped
