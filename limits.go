@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/premise/premise/internal/commit"
+	"github.com/premise/premise/internal/wire"
 )
 
 // Limits, in bytes or items. Past one, a call is refused with [ErrTooLarge].
@@ -18,7 +19,7 @@ const (
 	MaxCites      = commit.MaxCites
 	MaxProperties = 1000 // of one record, with its groups and connections
 	MaxLanes      = 1000
-	MaxBatch      = 10_000 // operations in a batch, ids in a check, items in a page
+	MaxBatch      = wire.MaxItems // operations in a batch, ids in a check, items in a page
 	MaxRequest    = 16 << 20
 	MaxBatchBytes = 256 << 20 // of the records that a batch writes or returns
 )

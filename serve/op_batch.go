@@ -8,11 +8,12 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/premise/premise"
+	"github.com/premise/premise/internal/wire"
 )
 
 // BatchRequest is the request of [Batch].
 type BatchRequest struct {
-	Ops []BatchOp `json:"ops"`
+	Ops wire.List[BatchOp] `json:"ops"`
 	premise.BatchOptions
 }
 
@@ -63,11 +64,8 @@ func batch(ctx context.Context, store *premise.Store, r BatchRequest) (BatchRepl
 }
 
 func bindAll(ops []BatchOp) ([]boundCall, error) {
-	switch {
-	case ops == nil:
+	if ops == nil {
 		return nil, invalid("ops", `ops is required: a list such as [{"op": "put", "args": {"content": "..."}}]`)
-	case len(ops) > premise.MaxBatch:
-		return nil, refuse(premise.ErrTooLarge, "a batch may have at most %d operations, not %d; split it, or use import", premise.MaxBatch, len(ops))
 	}
 	calls := make([]boundCall, len(ops))
 	for i, item := range ops {

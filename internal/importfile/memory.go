@@ -25,9 +25,9 @@ type memoryItem struct {
 }
 
 type entity struct {
-	Name         string   `json:"name"`
-	EntityType   string   `json:"entityType"`
-	Observations []string `json:"observations"`
+	Name         string     `json:"name"`
+	EntityType   string     `json:"entityType"`
+	Observations wire.Texts `json:"observations"`
 	memoryItem
 }
 

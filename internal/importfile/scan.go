@@ -104,7 +104,7 @@ func (s *scanner) list(into *[]string) bool {
 	s.items = s.items[:0]
 	for !s.take(']') {
 		var item string
-		if len(s.items) > 0 && !s.take(',') || !s.string(&item) {
+		if len(s.items) == wire.MaxItems || len(s.items) > 0 && !s.take(',') || !s.string(&item) {
 			return false
 		}
 		s.items = append(s.items, item)

@@ -51,7 +51,7 @@ func explain(err error, data []byte) *Error {
 		e.Unknown = true
 		e.Message = "unknown field " + strconv.Quote(e.Field) + advise(semantic.JSONPointer.LastToken(), semantic.GoType)
 	} else {
-		e.TooLarge = errors.Is(err, errPropertiesTooLarge)
+		e.TooLarge = errors.Is(err, errPropertiesTooLarge) || errors.Is(err, ErrTooManyItems)
 		e.Message = inField(e.Field, mismatch(semantic))
 	}
 	return e

@@ -3,6 +3,7 @@ package wire
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -37,7 +38,7 @@ type IDs []string
 
 // UnmarshalJSONFrom implements json.UnmarshalerFrom.
 func (ids *IDs) UnmarshalJSONFrom(dec *jsontext.Decoder) (err error) {
-	*ids, err = decodeStrings(dec, "an array of ids, or one id as a string")
+	*ids, err = decodeStrings(dec, "an array of ids, or one id as a string", MaxItems)
 	return err
 }
 
@@ -50,7 +51,7 @@ func (p *Properties) UnmarshalJSONFrom(dec *jsontext.Decoder) (err error) {
 	if dec.PeekKind() == jsontext.KindBeginObject {
 		*p, err = decodeLabels(dec)
 	} else {
-		*p, err = decodeStrings(dec, `an array of "label:value" strings, or an object such as {"label": "value"}`)
+		*p, err = decodeStrings(dec, `an array of "label:value" strings, or an object such as {"label": "value"}`, MaxItems)
 	}
 	if err != nil {
 		return err
@@ -88,9 +89,12 @@ func decodeLabels(dec *jsontext.Decoder) ([]string, error) {
 		if strings.Contains(label, ":") {
 			return nil, errors.New("a label cannot contain a colon")
 		}
-		values, err := decodeStrings(dec, "a string or an array of strings")
+		values, err := decodeStrings(dec, someStrings, MaxItems)
 		if err != nil {
 			return nil, err
+		}
+		if len(properties)+len(values) > MaxItems {
+			return nil, atList(dec)
 		}
 		for _, value := range values {
 			if size += len(label) + len(value); size > maxPropertyBytes {
@@ -101,13 +105,24 @@ func decodeLabels(dec *jsontext.Decoder) ([]string, error) {
 	}
 }
 
+const someStrings = "a string or an array of strings"
+
 func decodeList(dec *jsontext.Decoder, list *[]string) (err error) {
-	*list, err = decodeStrings(dec, "a string or an array of strings")
+	*list, err = decodeStrings(dec, someStrings, MaxItems)
+	return err
+}
+
+// Texts is a list of strings that may be longer than [MaxItems].
+type Texts []string
+
+// UnmarshalJSONFrom implements json.UnmarshalerFrom.
+func (t *Texts) UnmarshalJSONFrom(dec *jsontext.Decoder) (err error) {
+	*t, err = decodeStrings(dec, someStrings, math.MaxInt)
 	return err
 }
 
 // decodeStrings reads null, one string or an array of them; want words the refusal of anything else.
-func decodeStrings(dec *jsontext.Decoder, want string) ([]string, error) {
+func decodeStrings(dec *jsontext.Decoder, want string, most int) ([]string, error) {
 	token, err := dec.ReadToken()
 	switch {
 	case err != nil || token.Kind() == jsontext.KindNull:
@@ -125,6 +140,9 @@ func decodeStrings(dec *jsontext.Decoder, want string) ([]string, error) {
 		}
 		if token.Kind() != jsontext.KindString {
 			return nil, atLastToken(dec, expected("a string", token.Kind()))
+		}
+		if len(list) == most {
+			return nil, atList(dec)
 		}
 		list = append(list, token.String())
 	}

@@ -111,12 +111,14 @@ func (s *stdio) accept(line []byte) error {
 	if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte(wire.BOM))); len(line) == 0 {
 		return nil
 	}
-	var messages []jsontext.Value
-	if line[0] != '[' || json.Unmarshal(line, &messages, lenient) != nil || len(messages) == 0 {
+	if line[0] != '[' {
 		return s.deliver(nil, line)
 	}
-	if len(messages) > premise.MaxBatch {
-		return s.answer(nil, rejection(nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("a batch may have at most %d messages", premise.MaxBatch)))
+	var messages wire.List[jsontext.Value]
+	if err := json.Unmarshal(line, &messages, lenient); errors.Is(err, wire.ErrTooManyItems) {
+		return s.answer(nil, rejection(nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("a batch may have at most %d messages", wire.MaxItems)))
+	} else if err != nil || len(messages) == 0 {
+		return s.deliver(nil, line)
 	}
 	b := &batch{waiting: len(messages)}
 	for _, message := range messages {
