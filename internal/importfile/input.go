@@ -31,6 +31,37 @@ func (s *source) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// An import is held in memory, so a gzipped one must pay for it. Each compressed
+// byte buys this much text, and one record, which takes far more than its line.
+const (
+	bytesPerByte = 200
+	freeBytes    = 32 << 20
+	freeRecords  = 100_000
+)
+
+// counter counts the bytes that are read through it.
+type counter struct {
+	io.Reader
+	count int64
+}
+
+func (c *counter) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.count += int64(n)
+	return n, err
+}
+
+// unpacker is the text of a gzipped file.
+type unpacker struct {
+	counter
+	packed *counter
+}
+
+// isBomb reports whether the text so far, which has some records, is more than was paid for.
+func (u *unpacker) isBomb(records int) bool {
+	return u.count > freeBytes+bytesPerByte*u.packed.count || int64(records) > freeRecords+u.packed.count
+}
+
 // decompress returns the text in r, which may be gzipped.
 func decompress(r io.Reader) (io.Reader, error) {
 	buffered := bufio.NewReaderSize(r, 64<<10)
@@ -38,11 +69,12 @@ func decompress(r io.Reader) (io.Reader, error) {
 	if head, _ := buffered.Peek(len(gzipMagic)); string(head) != gzipMagic {
 		return buffered, nil
 	}
-	text, err := gzip.NewReader(buffered)
+	packed := &counter{Reader: buffered}
+	text, err := gzip.NewReader(packed)
 	if err != nil {
 		return nil, damagedGzip(1, err)
 	}
-	return text, nil
+	return &unpacker{counter{Reader: text}, packed}, nil
 }
 
 func damagedGzip(line int, err error) *Error {

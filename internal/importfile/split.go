@@ -129,6 +129,10 @@ func (s *splitter) take(c byte) (found bool) {
 // fill extends the window, and reports whether it grew. It reads until the
 // buffer is full, so that a long record is rescanned only when the buffer doubles.
 func (s *splitter) fill() bool {
+	if text, gzipped := s.in.(*unpacker); gzipped && text.isBomb(s.count) && s.err == nil {
+		s.err = &Error{Line: s.line, Message: "the gzip data unpacks to far more than any ordinary file of its size; if you trust it, unpack it first", TooLarge: true}
+		return false
+	}
 	kept := len(s.window)
 	if s.inErr == nil {
 		if kept == len(s.buffer) {
