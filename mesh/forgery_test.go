@@ -7,10 +7,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/premise/premise"
+	"github.com/premise/premise/internal/codec"
 	"github.com/premise/premise/internal/commit"
 	"github.com/premise/premise/internal/link"
 	"github.com/premise/premise/internal/meshwire"
@@ -65,6 +67,16 @@ func TestBadMessagesAreReportedAndNeverApplied(t *testing.T) {
 		encoded := f.Entries[0].Commit
 		f.Entries = []commit.Entry{{Commit: flipped(encoded, strings.Index(string(encoded), string(f.Headers[0].Prev[:])))}}
 	}
+	everything := func(f *meshwire.Frame) {
+		op := commit.Op{Kind: commit.Sync, Members: commit.RefSet{{Stream: 7, Ns: roaring.New()}}}
+		op.Members[0].Ns.AddRange(0, 1<<31)
+		header := f.Headers[0]
+		header.Events = op.Events()
+		var w codec.Writer
+		header.Append(&w)
+		header.AppendOp(&w, new(codec.Writer), &op)
+		f.Entries = []commit.Entry{{Commit: w}}
+	}
 	type message struct {
 		subject string
 		data    []byte
@@ -85,6 +97,7 @@ func TestBadMessagesAreReportedAndNeverApplied(t *testing.T) {
 		{"signed by another key", "key that is not that engine's", sealed(own, frame.Encode(otherKey))},
 		{"in another's stream", "stream belongs to", sealed(other, edited(otherKey, func(f *meshwire.Frame) { f.Origin = "engine-other" }))},
 		{"off the chain", "does not follow", sealed(own, edited(ownKey, unchained))},
+		{"a bitmap bomb", "more versions than", sealed(own, edited(ownKey, everything))},
 		{"a forged heartbeat", "heartbeat", message{"premise.beat.engine-other", []byte("hello")}},
 		{"a malformed heartbeat", "ignored: malformed", sealed("premise.beat.engine-other", []byte{0xff})},
 	} {

@@ -32,6 +32,9 @@ func (tx *Txn) Merge(entry commit.Entry) (events uint64, err error) {
 	if c.ID.Stream == tx.Identity.Stream {
 		return 0, fmt.Errorf("commit %s claims to be from this engine: %w", c.ID.Name(commit.EventPrefix), ErrBrokenChain)
 	}
+	if unknown := tx.unknownMembers(ops); unknown > maxUnknownMembers {
+		return 0, fmt.Errorf("commit %s names %d more versions than this engine has heard of", c.ID.Name(commit.EventPrefix), unknown)
+	}
 	tx.closeCommit(false)
 	// A text that reached the other engine late is on its Admit. That copy is
 	// not kept, but may be the one that a version here is waiting for.
@@ -59,6 +62,20 @@ func (tx *Txn) Merge(entry commit.Entry) (events uint64, err error) {
 		tx.AdoptTokens(c.ID.Stream, &offeredOps[i])
 	}
 	return c.Events, tx.supplyTexts(&offered, offeredOps)
+}
+
+// maxUnknownMembers bounds how far a commit's sets may run ahead of the versions
+// that they name. Each such member is kept until it arrives, and a few bytes of
+// bitmap can stand for billions.
+const maxUnknownMembers = 1 << 20
+
+// unknownMembers counts those that cannot be here yet, going by number alone.
+func (s *State) unknownMembers(ops []commit.Op) (count uint64) {
+	known := uint64(s.Graph.Versions()) + uint64(s.Strays.Len())
+	for i := range ops {
+		count += max(ops[i].Members.Len(), known) - known
+	}
+	return count
 }
 
 // Scrubs reports whether the transaction has erased anything.
