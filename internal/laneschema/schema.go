@@ -5,6 +5,7 @@ package laneschema
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -105,5 +106,9 @@ func brief(err error) error {
 		}
 		err = failed
 	}
-	return fmt.Errorf("%.*s", maxMessage, strings.ReplaceAll(err.Error(), location, ""))
+	message := []rune(strings.ReplaceAll(err.Error(), location, ""))
+	if len(message) > maxMessage { // it quotes a long value, and gives the reason last
+		message = slices.Concat(message[:maxMessage/2], []rune("..."), message[len(message)-maxMessage/2:])
+	}
+	return errors.New(string(message))
 }
