@@ -34,6 +34,7 @@ func New(tables *table.Set) *Ledger {
 		indexes:  newIndexes(),
 	}
 	l.effects.OnChange = l.reindex
+	l.sessions.Sound, l.effects.Sound = (*Topic).sound, (*Topic).sound
 	return l
 }
 

@@ -20,6 +20,8 @@ type Topic struct {
 	Facts  []*Fact `json:"facts"`
 }
 
+func (t *Topic) sound() bool { return !slices.Contains(t.Facts, nil) }
+
 // with returns the topic with one more fact.
 func (t Topic) with(f *Fact) *Topic {
 	t.Facts = append(make([]*Fact, 0, len(t.Facts)+1), t.Facts...)

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Journal collects the changes of one transaction.
@@ -50,6 +51,8 @@ type Table[K comparable, V any] struct {
 	// OnChange, if set, keeps a derived index in step. It sees every change,
 	// undo and load; before or after is nil where there is no row.
 	OnChange func(key K, before, after *V)
+	// Sound, if set, says whether a loaded value is safe to use.
+	Sound func(V) bool
 }
 
 // Set knows every table of a store, so that a snapshot can fill them.
@@ -143,6 +146,9 @@ func (t *Table[K, V]) load(encodedKey, encodedValue []byte) error {
 	}
 	if err := json.Unmarshal(encodedValue, &value); err != nil {
 		return err
+	}
+	if jsontext.Value(encodedValue).Kind() == jsontext.KindNull || t.Sound != nil && !t.Sound(value) {
+		return fmt.Errorf("row %s of table %s is malformed", encodedKey, t.name)
 	}
 	t.store(key, &value)
 	return nil
