@@ -113,7 +113,7 @@ func AsError(err error) *Error {
 	return &Error{Code: ErrUnavailable, Message: err.Error(), wrapped: err}
 }
 
-const corruptAdvice = "Nothing was changed; keep this folder as it is, and restore a backup into a new one"
+const corruptAdvice = `Keep this folder as it is, and make a new store: from a backup with "premise restore", or from what is left here with "premise salvage"`
 
 // failure is AsError for a result that may be nil.
 func failure(err error) error {

@@ -25,6 +25,22 @@ type RestoreOptions struct {
 	Progress func(Progress)
 }
 
+func (o RestoreOptions) config(dir string) (engine.Config, error) {
+	config, err := (&Options{Principal: o.Principal}).config(dir)
+	if err == nil && o.Archive != "" {
+		_, err = archiveSets(o.Archive)
+	}
+	return config, err
+}
+
+func (o RestoreOptions) reporter(stage string) func(seq uint64) {
+	return func(seq uint64) {
+		if o.Progress != nil {
+			o.Progress(Progress{stage, int(seq), 0})
+		}
+	}
+}
+
 // RestoreSummary is what a restore did.
 type RestoreSummary struct {
 	Engine string `json:"engine"`
@@ -45,14 +61,9 @@ type RestoreSummary struct {
 // forgotten, erased, revoked, replaced or run since. If it fails or is
 // interrupted, the directory holds no store. Use [Open] afterwards.
 func Restore(ctx context.Context, dir string, in io.Reader, opts RestoreOptions) (RestoreSummary, error) {
-	config, err := (&Options{Principal: opts.Principal}).config(dir)
+	config, err := opts.config(dir)
 	if err != nil {
 		return RestoreSummary{}, err
-	}
-	if opts.Archive != "" {
-		if _, err := archiveSets(opts.Archive); err != nil {
-			return RestoreSummary{}, err
-		}
 	}
 	source, err := bundle.NewReader(in)
 	if err != nil {
@@ -63,12 +74,8 @@ func Restore(ctx context.Context, dir string, in io.Reader, opts RestoreOptions)
 	}
 	restored, err := engine.Restore(ctx, config, engine.Restoration{
 		Bundle: source, Archive: opts.Archive,
-		Actor: commit.Actor{Profile: policy.Operator, Principal: cmp.Or(opts.Principal, osUser())},
-		Progress: func(seq uint64) {
-			if opts.Progress != nil {
-				opts.Progress(Progress{"restoring", int(seq), 0})
-			}
-		},
+		Actor:    commit.Actor{Profile: policy.Operator, Principal: cmp.Or(opts.Principal, osUser())},
+		Progress: opts.reporter("restoring"),
 	})
 	if err != nil {
 		return RestoreSummary{}, restoreError(err)

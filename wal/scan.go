@@ -14,7 +14,10 @@ import (
 // tail is not damage. If only the mark is damaged, the records are still
 // visited. Scan may run beside Append and Wait, but not beside Trim or Purge.
 func Scan(dir string, after Position, visit func(Position, []byte) error) error {
-	d := directory{path: dir}
+	return directory{path: dir}.scan(after, nil, visit)
+}
+
+func (d directory) scan(after Position, witnessed *testimony, visit func(Position, []byte) error) error {
 	m, markErr := d.readMark() // before the listing, which a live log only extends
 	found, err := d.list()
 	if err != nil {
@@ -26,7 +29,7 @@ func Scan(dir string, after Position, visit func(Position, []byte) error) error 
 		}
 		m = mark{FirstSegment: found.segments[0], Base: after}
 	}
-	s := scanner{dir: d, mark: m, after: after, visit: visit}
+	s := scanner{dir: d, mark: m, after: after, visit: visit, witnessed: witnessed}
 	return errors.Join(markErr, s.run(found))
 }
 
@@ -39,7 +42,7 @@ func (l *Log) Scan(visit func(Position, []byte) error) error {
 	if err != nil {
 		return err
 	}
-	return Scan(l.dir.path, m.Base, visit)
+	return l.dir.scan(m.Base, &testimony{Synced: l.Durable()}, visit)
 }
 
 // scanner reads a log from its first segment and checks it against its mark.

@@ -3,6 +3,7 @@
 package dirlock
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -64,6 +65,20 @@ func Acquire(dir string, wait time.Duration) (*Lock, error) {
 		}
 		time.Sleep(pollInterval)
 	}
+}
+
+// Share keeps an owner out of dir until release is called, and writes nothing
+// there. If dir has one, the error is a *HeldError.
+func Share(dir string) (release func() error, err error) {
+	file := flock.New(filepath.Join(dir, LockFile), flock.SetFlag(os.O_RDONLY))
+	locked, err := file.TryRLock()
+	switch {
+	case locked, errors.Is(err, os.ErrNotExist):
+		return file.Unlock, nil
+	case err != nil:
+		return nil, fmt.Errorf("lock %s: %w", dir, err)
+	}
+	return nil, heldError(dir)
 }
 
 // Release gives the directory up. Further calls do nothing.

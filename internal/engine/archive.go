@@ -5,8 +5,11 @@ import (
 	"context"
 	"crypto/ed25519"
 	"errors"
+	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"os"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -44,19 +47,36 @@ type archiver struct {
 // Archive returns nil if the store has no archive.
 func (e *Engine) Archive() *ArchiveStatus { return e.archiver.status.Load() }
 
-// chooseArchive settles on the folder that was configured now, or else before.
-func (e *Engine) chooseArchive() error {
-	remembered, err := os.ReadFile(e.path(ArchiveFile))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+// archiveNote is the content of ArchiveFile. Without the checksum, a flipped bit
+// would send the archive elsewhere and leave the real one sealed.
+func archiveNote(folder string) []byte {
+	return fmt.Appendf(nil, "%08x %s\n", crc32.ChecksumIEEE([]byte(folder)), folder)
+}
+
+// rememberedArchive returns "" if the store has none.
+func (e *Engine) rememberedArchive() (string, error) {
+	note, err := os.ReadFile(e.path(ArchiveFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	} else if err != nil {
+		return "", err
 	}
-	folder := string(bytes.TrimRight(remembered, "\r\n"))
+	_, folder, _ := strings.Cut(strings.TrimSuffix(string(note), "\n"), " ")
+	if !bytes.Equal(note, archiveNote(folder)) {
+		reason := errors.New("its checksum does not match; it holds no data, so you can remove it and name the archive again")
+		return "", &history.DamageError{Path: e.path(ArchiveFile), Err: reason}
+	}
+	return folder, nil
+}
+
+// chooseArchive settles on the folder that was configured now, or else before.
+func (e *Engine) chooseArchive(folder string) error {
 	e.unsealArchive(folder)
 	switch wanted := e.config.Archive; {
-	case e.config.StopArchive && err == nil:
+	case e.config.StopArchive && folder != "":
 		return errors.Join(e.disk().Remove(e.path(ArchiveFile)), e.disk().SyncDir(e.config.Dir))
 	case wanted != "" && wanted != folder:
-		if err := e.disk().WriteFile(e.path(ArchiveFile), []byte(wanted+"\n")); err != nil {
+		if err := e.disk().WriteFile(e.path(ArchiveFile), archiveNote(wanted)); err != nil {
 			return err
 		}
 		folder = wanted

@@ -7,10 +7,13 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
+	"io/fs"
+	"os"
 	"strings"
 
 	"github.com/premise/premise/internal/codec"
 	"github.com/premise/premise/internal/commit"
+	"github.com/premise/premise/internal/history"
 	"github.com/premise/premise/internal/state"
 )
 
@@ -48,6 +51,21 @@ func (id Identity) encode() []byte {
 	w.Raw(id.TokenKey[:])
 	sum := sha256.Sum256(w)
 	return append(w, sum[:]...)
+}
+
+// readIdentity reports a file that is missing as damage that matches [history.ErrMissing].
+func readIdentity(path string) (Identity, error) {
+	file, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Identity{}, &history.DamageError{Path: path, Err: history.ErrMissing}
+	} else if err != nil {
+		return Identity{}, err
+	}
+	id, err := decodeIdentity(file)
+	if err != nil {
+		return Identity{}, &history.DamageError{Path: path, Err: err}
+	}
+	return id, nil
 }
 
 func decodeIdentity(file []byte) (Identity, error) {

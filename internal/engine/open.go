@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/premise/premise/index"
 	"github.com/premise/premise/internal/dirlock"
@@ -37,8 +37,9 @@ func Open(config Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	var remembered string
 	if err = e.identify(); err == nil {
-		err = e.chooseArchive()
+		remembered, err = e.rememberedArchive()
 	}
 	if err == nil {
 		err = e.recover()
@@ -47,7 +48,11 @@ func Open(config Config) (*Engine, error) {
 		return nil, errors.Join(err, e.dirLock.Release())
 	}
 	e.useResolver(config.Resolve)
-	if err := e.finishErasures(); err != nil {
+	// Only now, since a restore from the archive of a refused store wants its seal.
+	if err = e.chooseArchive(remembered); err == nil {
+		err = e.finishErasures()
+	}
+	if err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
 	e.Go(e.follow)
@@ -84,21 +89,14 @@ func (e *Engine) logOptions() wal.Options {
 	return wal.Options{SegmentSize: e.config.SegmentSize, Witness: e.path(WitnessFile), Hook: e.config.Hook}
 }
 
-func (e *Engine) identify() error {
-	file, err := os.ReadFile(e.path(IdentityFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		if err := e.draft(NewIdentity()); err != nil {
-			return err
-		}
-		return e.adoptDraft()
-	}
-	if err != nil {
+func (e *Engine) identify() (err error) {
+	if e.Identity, err = readIdentity(e.path(IdentityFile)); !errors.Is(err, history.ErrMissing) {
 		return err
 	}
-	if e.Identity, err = decodeIdentity(file); err != nil {
-		return &history.DamageError{Path: e.path(IdentityFile), Err: err}
+	if err := e.draft(NewIdentity()); err != nil {
+		return err
 	}
-	return nil
+	return e.adoptDraft()
 }
 
 // draft makes an empty store under a draft identity. If a crash leaves that, it
@@ -153,27 +151,15 @@ func (e *Engine) adoptDraft() error {
 func (e *Engine) recover() error {
 	e.State = state.New(e.Identity.incarnate(e.config.Stream))
 	e.State.Retired, e.sealer = e.retired, newSealer(e.Identity.SigningKey)
-	db, err := history.Open(e.path(HistoryDir), history.ReadOnly, e.config.FS)
+	db, err := history.Inspect(e.path(HistoryDir), e.config.FS)
 	if err != nil {
 		return err
 	}
 	snapshot := db.Applied()
-	if err = db.Read(func(r *history.Reader) error { return r.CheckSignature(e.State.Identity.PublicKey) }); err == nil {
-		err = db.Load(e.State)
-	}
-	if err := errors.Join(err, db.Close()); err != nil {
-		return err
-	}
-	e.latest = Ticket{snapshot.Position, snapshot.Seq, e.State.Registry.Current()}
-	e.log, err = wal.Open(e.path(LogDir), false, snapshot.Position, e.logOptions(), func(position wal.Position, record []byte) error {
-		unit, err := e.sealer.replay(e.State, record)
-		if err != nil {
-			return &history.DamageError{Path: e.path(LogDir), Err: fmt.Errorf("record %d: %w", position, err)}
+	if err := errors.Join(e.load(db), db.Close()); err != nil {
+		if e.log != nil {
+			err = errors.Join(err, e.log.Close())
 		}
-		e.enqueue(unit, position)
-		return nil
-	})
-	if err != nil {
 		return err
 	}
 	if path, torn := e.log.TornTail(); torn {
@@ -196,6 +182,41 @@ func (e *Engine) recover() error {
 	e.RaiseClock(e.State.Progress.Clock)
 	e.deadline.Store(e.State.NextDeadline())
 	return nil
+}
+
+// load fills the state, and opens the log unless it finds damage.
+func (e *Engine) load(db *history.DB) error {
+	if err := db.Read(func(r *history.Reader) error { return r.CheckSignature(e.State.Identity.PublicKey) }); err != nil {
+		return err
+	}
+	if err := db.Load(e.State); err != nil {
+		return err
+	}
+	// Finishing an erasure may rewrite any table, and by then files have changed.
+	checkFiles := sync.OnceValue(func() error { return db.CheckFiles(e.background) })
+	unfinished, err := db.Unscrubbed()
+	if unfinished != nil {
+		err = checkFiles()
+	}
+	if err != nil {
+		return err
+	}
+	snapshot := db.Applied()
+	e.latest = Ticket{snapshot.Position, snapshot.Seq, e.State.Registry.Current()}
+	e.log, err = wal.Open(e.path(LogDir), false, snapshot.Position, e.logOptions(), func(position wal.Position, record []byte) error {
+		unit, err := e.sealer.replay(e.State, record)
+		if err != nil {
+			return &history.DamageError{Path: e.path(LogDir), Err: fmt.Errorf("record %d: %w", position, err)}
+		}
+		if e.enqueue(unit, position); len(unit.Erased) > 0 {
+			return checkFiles()
+		}
+		return nil
+	})
+	if damage, ok := errors.AsType[*wal.DamageError](err); ok && damage.OldSnapshot {
+		return db.Behind(damage.Reason)
+	}
+	return err
 }
 
 func (e *Engine) retired(num uint32) (head *index.Head, err error) {

@@ -43,34 +43,66 @@ type Restored struct {
 const restoreBacklog = maxBacklog / 4
 
 // Restore makes an empty directory the engine that wrote a bundle, and leaves
-// it closed. Until its last step the directory has only a draft identity, and
-// so counts as empty.
+// it closed.
 func Restore(ctx context.Context, config Config, from Restoration) (restored Restored, err error) {
+	err = rebuild(ctx, config, from.Bundle.Origin, from.Bundle.TokenKey, func(e *Engine) (err error) {
+		restored, err = (&restorer{Engine: e, from: from}).run(ctx)
+		return err
+	})
+	return restored, err
+}
+
+// rebuild makes a store for an engine that had another, under a new signing key,
+// and has fill replay its log. Until the last step the directory has only a
+// draft identity, and so counts as empty.
+func rebuild(ctx context.Context, config Config, origin string, tokenKey commit.TokenKey, fill func(*Engine) error) (err error) {
 	e, err := lock(config)
 	if err != nil {
-		return restored, err
+		return err
 	}
 	defer func() { err = errors.Join(err, e.dirLock.Release()) }()
 	defer e.stop()
 	if err := e.requireEmpty(); err != nil {
-		return restored, err
+		return err
 	}
 	identity := NewIdentity()
-	identity.Origin, identity.TokenKey = from.Bundle.Origin, from.Bundle.TokenKey
+	identity.Origin, identity.TokenKey = origin, tokenKey
 	if err = e.draft(identity); err == nil {
 		err = e.recover()
 	}
 	if err == nil {
-		restored, err = (&restorer{Engine: e, from: from}).run(ctx)
+		if err = fill(e); err == nil {
+			err = e.Scrub(ctx)
+		}
+		if err == nil {
+			err = e.Snapshot()
+		}
 		err = cmp.Or(err, errors.Join(e.log.Close(), e.History.Close()))
 	}
 	if err == nil {
 		err = e.adoptDraft()
 	}
 	if err != nil {
-		return Restored{}, errors.Join(err, e.discard())
+		return errors.Join(err, e.discard())
 	}
-	return restored, nil
+	return nil
+}
+
+// refill logs a unit that was replayed, and lets the history keep up.
+func (e *Engine) refill(unit *state.Unit, progress func(seq uint64)) error {
+	e.append(unit)
+	if e.follower.backlog.Load() < restoreBacklog {
+		return nil
+	}
+	progress(unit.Progress.Seq)
+	if err := e.Wait(e.latest); err != nil {
+		return err
+	}
+	return e.CatchUp()
+}
+
+func logRestore(tx *state.Txn, gap bool, reason string) error {
+	return tx.Emit(&commit.Op{Kind: commit.Restore, Reason: reason, Payload: fmt.Appendf(nil, `{"gap":%t}`, gap || tx.Ledger.HasGap())})
 }
 
 func (e *Engine) requireEmpty() error {
@@ -129,14 +161,8 @@ func (r *restorer) run(ctx context.Context) (restored Restored, err error) {
 			return err
 		}
 		restored.Lost, restored.Gap = tx.Invalidated, restored.Gap || tx.Ledger.HasGap() // that of an earlier restore
-		return tx.Emit(&commit.Op{Kind: commit.Restore, Payload: fmt.Appendf(nil, `{"gap":%t}`, restored.Gap)})
+		return logRestore(tx, restored.Gap, "")
 	})
-	if err == nil {
-		err = r.Scrub(ctx)
-	}
-	if err == nil {
-		err = r.Snapshot()
-	}
 	return restored, err
 }
 
@@ -167,13 +193,5 @@ func (r *restorer) add(item bundle.Item) error {
 	if r.unit = r.unit[:0]; err != nil {
 		return &RejectedError{err}
 	}
-	r.append(unit)
-	if r.follower.backlog.Load() < restoreBacklog {
-		return nil
-	}
-	r.from.Progress(unit.Progress.Seq)
-	if err := r.Wait(r.latest); err != nil {
-		return err
-	}
-	return r.CatchUp()
+	return r.refill(unit, r.from.Progress)
 }

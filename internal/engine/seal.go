@@ -50,6 +50,7 @@ func (s sealer) replay(into *state.State, record []byte) (*state.Unit, error) {
 	body, seal := splitRecord(record)
 	unit, err := into.Replay(body)
 	if err == nil && subtle.ConstantTimeCompare(seal, s.seal(unit)) == 0 {
+		into.Undo(unit)
 		return nil, errors.New("it is not what this engine wrote")
 	}
 	return unit, err

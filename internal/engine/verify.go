@@ -32,7 +32,9 @@ func (e *Engine) Verify(ctx context.Context, witness *checkpoint.Checkpoint) (se
 		report(fmt.Sprintf("repaired: the reverse index lacked %d edges, and cascades had missed %d records", pass.MissingEdges, pass.Quarantined))
 	}
 	fresh := state.New(e.State.Identity)
-	err = e.ReadHistory(func(r *history.Reader) error { return r.Rederive(ctx, e.State.Graph, fresh, report) })
+	if err = e.checkFiles(ctx); err == nil {
+		err = e.ReadHistory(func(r *history.Reader) error { return r.Rederive(ctx, e.State.Graph, fresh, report) })
+	}
 	if err == nil {
 		err = e.compareWAL(report)
 	}
@@ -45,6 +47,20 @@ func (e *Engine) Verify(ctx context.Context, witness *checkpoint.Checkpoint) (se
 		err = nil
 	}
 	return fresh.Progress.Seq, problems, err
+}
+
+// checkFiles reads what the next start will, and what no start does.
+func (e *Engine) checkFiles(ctx context.Context) error {
+	if _, err := readIdentity(e.path(IdentityFile)); err != nil {
+		return err
+	}
+	if _, err := e.rememberedArchive(); err != nil {
+		return err
+	}
+	if damage, met := errors.AsType[*history.DamageError](e.History.Err()); met {
+		return damage
+	}
+	return e.History.CheckFiles(ctx)
 }
 
 // compareWith reports a log that does not hold what a checkpoint signed.

@@ -40,6 +40,11 @@ func (f *Filed) append(w *codec.Writer) {
 
 // decodeFiled aliases value.
 func (r *Reader) decodeFiled(seq uint64, value []byte) (Filed, error) {
+	f, in := readFiled(seq, value)
+	return f, r.decoded(&in)
+}
+
+func readFiled(seq uint64, value []byte) (Filed, codec.Reader) {
 	in := codec.NewReader(value)
 	f := Filed{Seq: seq, State: index.State(in.Byte())}
 	if f.Passive = f.State == passive; !f.Passive {
@@ -48,7 +53,7 @@ func (r *Reader) decodeFiled(seq uint64, value []byte) (Filed, error) {
 	}
 	f.Excerpt, f.Head = in.Bytes(), in.Bytes()
 	f.Text = in.Raw(len(in.Rest()))
-	return f, r.decoded(&in)
+	return f, in
 }
 
 // filingOf is an event's record with its filing; none if it was in a sweep.
