@@ -2,6 +2,7 @@ package fuzz
 
 import (
 	"fmt"
+	"hash/crc32"
 	"math/rand/v2"
 	"os"
 	"regexp"
@@ -27,7 +28,8 @@ type stepCampaign struct {
 	*testing.T
 	seed      uint64
 	placement premise.Placement
-	cases     atomic.Int64
+	cases     atomic.Int64 // recoveries that were checked
+	struck    atomic.Int64 // runs that met their fault
 }
 
 func newStepCampaign(t *testing.T) *stepCampaign {
@@ -42,15 +44,12 @@ func (c *stepCampaign) random(step int) *rand.Rand {
 	return rand.New(rand.NewPCG(c.seed, uint64(step)))
 }
 
-func (c *stepCampaign) choose(steps, sample int) []int {
-	setting := os.Getenv("PREMISE_STEPS")
-	if step, err := strconv.Atoi(setting); err == nil {
-		return []int{min(step, steps-1)}
+// sample draws some of n numbers, or all if PREMISE_STEPS is set.
+func (c *stepCampaign) sample(n, some int) []int {
+	if os.Getenv("PREMISE_STEPS") != "" {
+		some = n
 	}
-	if setting == "all" {
-		sample = steps
-	}
-	return c.random(-1).Perm(steps)[:min(sample, steps)]
+	return c.random(int(crc32.ChecksumIEEE([]byte(c.Name())))).Perm(n)[:min(some, n)]
 }
 
 // each tries the chosen steps, several at a time, since much of a case is waiting.
@@ -59,7 +58,10 @@ func (c *stepCampaign) each(steps, sample int, try func(step int) error) {
 	var group errgroup.Group
 	var failures atomic.Int64
 	group.SetLimit(2 * runtime.GOMAXPROCS(0))
-	chosen := c.choose(steps, sample)
+	chosen := c.sample(steps, sample)
+	if step, err := strconv.Atoi(os.Getenv("PREMISE_STEPS")); err == nil {
+		chosen = []int{min(step, steps-1)}
+	}
 	for _, step := range chosen {
 		if failures.Load() >= maxFailures {
 			break

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -11,7 +12,6 @@ import (
 
 	"github.com/premise/premise"
 	"github.com/premise/premise/internal/durable"
-	"github.com/premise/premise/internal/simdisk"
 )
 
 // diskFault is a way for a disk to fail.
@@ -39,13 +39,14 @@ var (
 // outage is a fault that starts at one of the steps that it can affect.
 type outage struct {
 	diskFault
+	only        *regexp.Regexp // narrows those steps, unless it is nil
 	from, steps int
 	began       string
 }
 
 func (o *outage) strike(m *machine) {
 	m.watch(func(step durable.Step) error {
-		if !slices.Contains(o.ops, step.Op) {
+		if !slices.Contains(o.ops, step.Op) || o.only != nil && !o.only.MatchString(m.describe(step)) {
 			return nil
 		}
 		if o.steps++; o.steps-1 == o.from {
@@ -106,39 +107,70 @@ func (r *receipts) checkRecords(store *premise.Store) error {
 	return err
 }
 
-// failEachStep runs work on a crashed or empty disk under each kind of fault.
-// Once the fault is gone the store must recover, even if the power then fails.
-func failEachStep(t *testing.T, start instant, sample int, work func(*shift) error) {
+// survive runs work on a crashed or empty disk under an outage. Once that is
+// over the store must recover, even if the power then fails.
+func (c *stepCampaign) survive(o *outage, start instant, work func(*shift) error) error {
+	return withMachine(start.disk, c.placement, func(m *machine) error {
+		s := newShift(m)
+		s.told.Store(start.told)
+		err := o.endure(s, func() error { return work(s) })
+		if o.began != "" {
+			c.struck.Add(1)
+		}
+		if err == nil {
+			err = c.recoverAndCutPower(m, s.told.Load(), c.random(o.from))
+		}
+		if err != nil {
+			return fmt.Errorf("%q failed, with %q in flight: %w", o.began, s.told.Load().inFlight(), err)
+		}
+		return nil
+	})
+}
+
+// failEachStep starts an outage at each step that it can affect.
+func failEachStep(t *testing.T, kind outage, start instant, work func(*shift) error, sample int) {
+	counting := kind
+	counting.from = math.MaxInt
+	if err := newStepCampaign(t).survive(&counting, start, work); err != nil || counting.steps == 0 {
+		t.Fatalf("%d steps on a sound disk: %v", counting.steps, err)
+	}
+	c := newStepCampaign(t)
+	c.each(counting.steps, sample, func(step int) error {
+		o := kind
+		o.from = step
+		return c.survive(&o, start, work)
+	})
+	t.Logf("the fault struck in %d runs", c.struck.Load()) // with less background work, a run can end sooner
+}
+
+var emptyDisk = instant{told: &receipts{}}
+
+func TestIOFaultAtEveryStep(t *testing.T) {
 	for _, fault := range diskFaults {
-		t.Run(fault.name, func(t *testing.T) {
-			c := newStepCampaign(t)
-			try := func(o *outage) error {
-				return withMachine(start.disk, c.placement, func(m *machine) error {
-					s := newShift(m)
-					s.told.Store(start.told)
-					err := o.endure(s, func() error { return work(s) })
-					if err == nil {
-						err = c.recoverAndCutPower(m, s.told.Load(), c.random(o.from))
-					}
-					if err != nil {
-						return fmt.Errorf("%q failed, with %q in flight: %w", o.began, s.told.Load().inFlight(), err)
-					}
-					return nil
-				})
-			}
-			never := &outage{diskFault: fault, from: math.MaxInt}
-			if err := try(never); err != nil {
-				t.Fatal(err)
-			}
-			c.each(never.steps, sample, func(step int) error { return try(&outage{diskFault: fault, from: step}) })
-		})
+		t.Run(fault.name, func(t *testing.T) { failEachStep(t, outage{diskFault: fault}, emptyDisk, (*shift).work, 3) })
 	}
 }
 
-func TestIOFaultAtEveryStep(t *testing.T) {
-	failEachStep(t, instant{disk: simdisk.Image{}, told: &receipts{}}, 4, (*shift).work)
+func TestIOFaultAtEveryStepOfARecovery(t *testing.T) {
+	eachHardRecovery(t, func(c *stepCampaign, crash instant) {
+		for _, i := range c.sample(len(diskFaults), 2) {
+			c.Run(diskFaults[i].name, func(t *testing.T) { failEachStep(t, outage{diskFault: diskFaults[i]}, crash, (*shift).open, 2) })
+		}
+	})
 }
 
-func TestIOFaultAtEveryStepOfARecovery(t *testing.T) {
-	eachHardRecovery(t, func(c *stepCampaign, crash instant) { failEachStep(c.T, crash, 1, (*shift).open) })
+// At these steps Pebble by itself would exit, panic, hang or fail reads.
+func TestIOFaultAtPebblesTraps(t *testing.T) {
+	for name, pattern := range map[string]string{
+		"manifest":  `^(write|sync) /store/history/MANIFEST`,
+		"directory": `^sync directory /store/history$`,
+		"flush":     `^write /store/history/\d+\.sst`,
+		"ingestion": `^write /store/history/staging`,
+		"removal":   `^remove /store/history/\d+\.sst`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			kind := outage{diskFault: diskFault{err: syscall.EIO, ops: opsChanging, lasting: true}, only: regexp.MustCompile(pattern)}
+			failEachStep(t, kind, emptyDisk, (*shift).work, 3)
+		})
+	}
 }

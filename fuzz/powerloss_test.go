@@ -46,8 +46,7 @@ func requireEveryKindOfStep(t *testing.T, instants []instant) {
 	}
 }
 
-// hardRecoveries are the crashes that leave the most to do: each is before
-// the last step that has one prefix, in a chore that has the other.
+// hardRecoveries are the crashes that leave the most to do.
 var hardRecoveries = []struct{ name, chore, step string }{
 	{"creation", "create", "create /store/wal"},
 	{"torn_import", "import", "create /store/wal/0"},
@@ -56,39 +55,65 @@ var hardRecoveries = []struct{ name, chore, step string }{
 	{"scrub", "erase private", "remove /store/history/0"},
 }
 
+// lastInstant finds the last step that has one prefix, in a chore that has another.
+func (c *stepCampaign) lastInstant(chore, step string) instant {
+	for _, at := range slices.Backward(c.must(everyInstant())) {
+		if strings.HasPrefix(at.told.inFlight(), chore) && strings.HasPrefix(at.step, step) {
+			return at
+		}
+	}
+	c.Fatalf("the workload has no %q in %q", step, chore)
+	return instant{}
+}
+
 // eachHardRecovery runs a test on what each of hardRecoveries leaves.
 func eachHardRecovery(t *testing.T, test func(*stepCampaign, instant)) {
-	instants := newStepCampaign(t).must(everyInstant())
 	for _, crash := range hardRecoveries {
 		t.Run(crash.name, func(t *testing.T) {
-			for _, at := range slices.Backward(instants) {
-				if strings.HasPrefix(at.told.inFlight(), crash.chore) && strings.HasPrefix(at.step, crash.step) {
-					c := newStepCampaign(t)
-					at.disk = at.disk.AfterPowerLoss(c.random(math.MaxInt))
-					test(c, at)
-					return
-				}
-			}
-			t.Fatalf("the workload has no %q in %q", crash.step, crash.chore)
+			c := newStepCampaign(t)
+			at := c.lastInstant(crash.chore, crash.step)
+			at.disk = at.disk.AfterPowerLoss(c.random(math.MaxInt))
+			test(c, at)
 		})
 	}
 }
 
+func (c *stepCampaign) recovery(crash instant, r recording) (instants []instant) {
+	err := withMachine(crash.disk, c.placement, func(m *machine) (err error) {
+		instants, err = m.recordRecovery(r, crash.told)
+		return err
+	})
+	return c.must(instants, err)
+}
+
 func TestPowerLossAtEveryStepOfARecovery(t *testing.T) {
 	eachHardRecovery(t, func(c *stepCampaign, crash instant) {
-		var instants []instant
-		err := withMachine(crash.disk, c.placement, func(m *machine) (err error) {
-			instants, err = m.recordRecovery(recording{}, crash.told)
-			return err
-		})
-		if err != nil {
-			c.Fatal(err)
-		}
+		instants := c.recovery(crash, recording{})
 		c.each(len(instants), 2, func(step int) error {
 			random := c.random(step)
 			return errors.Join(c.cutPower(instants[step], random), c.cutPower(instants[step], random))
 		})
 	})
+}
+
+// Few steps, and few losses at each, show a switch of manifests out of order.
+func TestPowerLossInASwitchOfManifests(t *testing.T) {
+	const losses = 12
+	c := newStepCampaign(t)
+	var switching []instant
+	for i, at := range c.must(everyInstant()) {
+		if at.told.done > 0 && strings.Contains(at.step, "marker.manifest") {
+			switching = append(switching, c.must(everyInstant())[i+1])
+		}
+	}
+	c.each(losses*len(switching), 3*losses, func(n int) error { return c.cutPower(switching[n/losses], c.random(n)) })
+}
+
+// A killed compaction leaves a manifest that gives up tables, and is not synced.
+func TestPowerLossAfterAKilledCompaction(t *testing.T) {
+	c := newStepCampaign(t)
+	instants := c.recovery(c.lastInstant("erase private", "sync /store/history/MANIFEST"), recording{})
+	c.each(len(instants), 24, func(step int) error { return c.cutPower(instants[step], c.random(step)) })
 }
 
 // The checks must notice when one kind of sync does nothing.

@@ -50,6 +50,9 @@ func decode(path string) ([]byte, error) {
 	}
 	if strings.HasSuffix(path, ".sst") {
 		rows, err := tableRows(raw)
+		if pebble.IsCorruptionError(err) {
+			err = nil // it is still being written, or a crash has torn it
+		}
 		return append(raw, rows...), err
 	}
 	start := bytes.Index(raw[:min(len(raw), 256)], zstdMagic)
@@ -72,9 +75,7 @@ func tableRows(raw []byte) (rows []byte, err error) {
 		return nil, err
 	}
 	reader, err := sstable.NewReader(context.Background(), file, pebble.DefaultOptions().MakeReaderOptions())
-	if pebble.IsCorruptionError(err) {
-		return nil, nil // it is still being written, and has no footer yet
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
 	defer reader.Close()
