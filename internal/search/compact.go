@@ -3,8 +3,15 @@ package search
 // minCompaction keeps a small index from compacting over and over.
 const minCompaction = 1024
 
+// Tidy compacts the index once most slots are dead, which makes the cost constant for each removal.
+func (x *Index) Tidy() {
+	if x.removedDocs > max(len(x.docs)/2, minCompaction) {
+		x.Compact()
+	}
+}
+
 // Compact drops every trace of removed documents, including words that only they used.
-// It takes time in proportion to the whole index. Add calls it when most slots are dead.
+// It takes time in proportion to the whole index.
 func (x *Index) Compact() {
 	fresh := New()
 	newSlot := make([]uint32, len(x.docs))

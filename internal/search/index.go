@@ -30,6 +30,8 @@ type Index struct {
 	lengths  []uint32        // by slot, in words; apart from docs because scoring reads nothing else
 	invalid  *roaring.Bitmap // withheld and removed slots
 	withheld *roaring.Bitmap
+	// lanes and scopes have the slots of each, whatever their state.
+	lanes, scopes slotSets
 
 	validDocs, validWords, removedDocs int
 
@@ -57,6 +59,8 @@ func New() *Index {
 		slotOf:     slotMap{},
 		invalid:    roaring.New(),
 		withheld:   roaring.New(),
+		lanes:      slotSets{},
+		scopes:     slotSets{},
 		vocabulary: vocabulary,
 		tokenizers: &sync.Pool{New: func() any { return &tokenizer{vocabulary: vocabulary} }},
 	}
@@ -64,10 +68,6 @@ func New() *Index {
 
 // Add indexes docs, on all cores if there are many. A Num that is already present is replaced.
 func (x *Index) Add(docs []Doc) {
-	// Waiting until most slots are dead makes the cost constant for each removal.
-	if x.removedDocs > max(len(x.docs)/2, minCompaction) {
-		x.Compact()
-	}
 	first := uint32(len(x.docs))
 	x.docs = reserve(x.docs, len(docs))
 	x.indexText(docs)
@@ -81,6 +81,8 @@ func (x *Index) Add(docs []Doc) {
 func (x *Index) admit(slot uint32, info docInfo, withheld bool) {
 	x.slotOf.set(info.num, slot)
 	x.docs = append(x.docs, info)
+	x.lanes.add(info.lane, slot)
+	x.scopes.add(info.scope, slot)
 	x.validDocs++
 	x.validWords += int(x.lengths[slot])
 	if withheld {
@@ -97,7 +99,7 @@ func (x *Index) Withhold(num uint32) {
 	}
 }
 
-// Remove makes a document match nothing, in constant time. A later Add reclaims its memory.
+// Remove makes a document match nothing, in constant time. A later Tidy reclaims its memory.
 // An unknown num is ignored.
 func (x *Index) Remove(num uint32) {
 	if slot, ok := x.slotOf.get(num); ok {

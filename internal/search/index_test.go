@@ -187,6 +187,22 @@ func TestAgreesAcrossBitmapContainers(t *testing.T) {
 	}
 }
 
+func TestAgreesWithinSmallScopesAndLanes(t *testing.T) {
+	g, x, model := newGenerator(10, 60), New(), naive{}
+	docs := g.docs(0, 6000)
+	for i := range docs {
+		docs[i].Scope, docs[i].Lane, docs[i].Withheld = g.Uint32N(20), g.Uint32N(12), i%7 == 0
+	}
+	model.add(x, docs)
+	for range 60 {
+		q := g.query()
+		if (q.Scope != 0 || q.Lanes != nil) == (x.narrowest(&q) == nil) {
+			t.Fatalf("%+v is narrowed to %v", q, x.narrowest(&q))
+		}
+		model.check(t, x, q, nil)
+	}
+}
+
 func TestExtremePages(t *testing.T) {
 	x := indexOf("a", "a", "a")
 	for _, c := range []struct{ offset, limit, hits int }{{0, math.MaxInt, 3}, {math.MaxInt, math.MaxInt, 0}, {-1, 2, 2}, {0, -1, 0}} {
@@ -202,6 +218,7 @@ func TestChurnLeavesSizeFlat(t *testing.T) {
 	for num := range uint32(20 * minCompaction) {
 		x.Add([]Doc{{Num: num, Text: []string{fmt.Sprint("shared unique", num)}}})
 		x.Remove(num - live)
+		x.Tidy()
 		if size := max(len(x.docs), len(x.vocabulary.terms)); size > 2*minCompaction {
 			t.Fatalf("after %d writes, %d slots or terms", num, size)
 		}

@@ -57,7 +57,7 @@ var searchers = sync.Pool{New: func() any { return new(searcher) }}
 // Search ranks the valid documents by BM25, with statistics taken over all valid documents.
 func (x *Index) Search(q Query) Result {
 	s := searchers.Get().(*searcher)
-	s.plan(x, q.Text)
+	s.plan(x, q.Text, x.narrowest(&q))
 	offset, limit := min(max(q.Offset, 0), len(x.docs)), min(max(q.Limit, 0), len(x.docs))
 	s.hits.reset(offset + limit + 1) // one extra tells whether there are more
 	s.withheld.reset(withheldSampleSize)
@@ -104,7 +104,7 @@ func (q *Query) covers(doc docInfo) bool {
 }
 
 // plan makes a clause for each term of text that the index holds, ordered by rising bound.
-func (s *searcher) plan(x *Index, text string) {
+func (s *searcher) plan(x *Index, text string, within part) {
 	model := newBM25(x.validDocs, x.validWords)
 	s.scanner.model, s.scanner.lengths = model, x.lengths
 	for _, spelling := range s.analyzer.queryTerms(text[:min(len(text), MaxQueryBytes)]) {
@@ -120,7 +120,8 @@ func (s *searcher) plan(x *Index, text string) {
 		weight := model.weight(valid)
 		s.clauses = append(s.clauses, clause{
 			postings: list,
-			withheld: withheld,
+			slots:    within.of(list.slotSet),
+			withheld: within.of(withheld),
 			weight:   weight,
 			bound:    model.score(weight, list.maxCount, list.minLength),
 		})

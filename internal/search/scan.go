@@ -11,6 +11,7 @@ const windowSize = 1024
 // clause is one term of a query.
 type clause struct {
 	postings *postings
+	slots    slotSet // those of postings that the query may cover
 	withheld slotSet
 	weight   float64
 	bound    points // no document gets more from this term
@@ -47,7 +48,7 @@ func (s *scanner) scanWithheld(clauses []clause, visit func(slot uint32, score p
 // the weakest clauses together cannot reach the threshold, they are no longer read through, only
 // probed for documents that the others found. The clauses must be ordered by rising bound.
 func (s *scanner) scanBest(clauses []clause, best *ranking, eligible func(slot uint32) bool, visit func(slot uint32, score points)) {
-	s.open(clauses, func(c *clause) slotSet { return c.postings.slotSet })
+	s.open(clauses, func(c *clause) slotSet { return c.slots })
 	weak, weakBound := 0, points(0)
 	for s.scoreWindow(s.cursors[weak:]) {
 		s.drain(best.threshold()-weakBound, func(slot uint32, score points) {
@@ -117,7 +118,7 @@ func (s *scanner) scoreClause(c *cursor) {
 	c.repeats.advanceTo(base)
 	repeats := c.repeats
 	for ; len(repeats) > 0 && repeats[0].slot-base < windowSize; repeats = repeats[1:] {
-		// A scan of withheld documents matches only some of the term's slots.
+		// A scan may match only some of the term's slots.
 		if i := repeats[0].slot - base; s.matched[i/64]&(1<<(i%64)) != 0 {
 			length := lengths[repeats[0].slot]
 			s.scores[i] += model.score(weight, repeats[0].count, length) - model.score(weight, 1, length)
