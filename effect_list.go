@@ -57,7 +57,7 @@ func (s *Store) EffectList(ctx context.Context, q EffectListOptions) (page Effec
 		}
 		page = EffectPage{Effects: []Effect{}}
 		for topic := range candidates {
-			if !v.access.Sees(topic.Lane, topic.Scope) || q.Key != "" && !topic.MayHaveKey(q.Key) {
+			if !v.access.Sees(topic.Lane, topic.Scope) {
 				continue
 			}
 			e := v.ledger().Effect(topic.ID)
@@ -98,8 +98,14 @@ func (v sight) effectCandidates(q *EffectListOptions) (iter.Seq[*ledger.Topic], 
 		indexed = v.ledger().RestingOn(v.deadPremises)
 	case q.Unresolved || q.State == InFlight || q.State == IndeterminatePartial:
 		indexed = v.ledger().Open()
+	case q.Key != "":
+		return v.ledger().WithAny(last, ledger.KeyTerm(q.Key)), nil
 	case q.Session != "":
-		indexed = v.ledger().BegunIn(q.Session)
+		return v.ledger().WithAny(last, ledger.SessionTerm(q.Session)), nil
+	case v.access.Scope != commit.Token{}:
+		return v.ledger().WithAny(last, ledger.ScopeTerm(v.access.Scope), ledger.ScopeTerm(commit.Token{})), nil
+	case q.State != "":
+		return v.ledger().WithAny(last, ledger.StateTerm(ledger.State(q.State))), nil
 	default:
 		return v.ledger().BegunAfter(last), nil
 	}

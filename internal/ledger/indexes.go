@@ -24,6 +24,8 @@ type indexes struct {
 	leases leaseQueue
 	// byStart has every effect, in the order begun.
 	byStart *btreemap.BTreeMap[start, string]
+	// byTerm is nil until a list first needs it.
+	byTerm *btreemap.BTreeMap[posting, string]
 }
 
 // start is when an effect first began. It orders as [Fact.Compare] does, and
@@ -101,6 +103,9 @@ func (x *indexes) reindex(id string, before, after **Topic) {
 func (x *indexes) file(e *Effect, member bool) {
 	if e == nil || len(e.Attempts) == 0 {
 		return
+	}
+	if x.byTerm != nil {
+		x.post(e, member)
 	}
 	if e.Key != (commit.Token{}) {
 		x.fileKey(e, member)

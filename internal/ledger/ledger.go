@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/go-json-experiment/json"
@@ -15,7 +16,8 @@ type Ledger struct {
 	sessions, effects *table.Table[string, *Topic]
 	flags             *table.Table[flag, bool]
 	indexes
-	claimer atomic.Pointer[Claimer]
+	postOnce sync.Once
+	claimer  atomic.Pointer[Claimer]
 }
 
 type flag string

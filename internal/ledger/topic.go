@@ -79,8 +79,3 @@ func union(seen, more commit.Seen) commit.Seen {
 	}
 	return seen
 }
-
-// MayHaveKey rules out most effects whose key is another, without judging them.
-func (t *Topic) MayHaveKey(key string) bool {
-	return t.ID == key || slices.ContainsFunc(t.Facts, func(f *Fact) bool { return f.Text != nil && f.Text.Key == key })
-}
