@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"github.com/adrg/xdg"
 	"github.com/spf13/cobra"
@@ -25,6 +26,7 @@ func main() { os.Exit(execute()) }
 type app struct {
 	dir, profile, scope string // the global flags; profile and scope may be empty
 	json                bool
+	keepOpen            *bool // nil unless the flag is given
 
 	out      *bufio.Writer // standard output, flushed at exit
 	client   client.Client // see connect
@@ -75,6 +77,11 @@ func (a *app) root() *cobra.Command {
 	flags.StringVar(&a.profile, "profile", "", "act as this profile (default operator)")
 	flags.StringVar(&a.scope, "scope", "", "act within this scope, such as one end user")
 	flags.BoolVar(&a.json, "json", false, "print the operation's reply, or the error object, as JSON")
+	flags.BoolFunc("keep-open", "leave the store open in the background for a while, for the next commands (default for a large store, on a terminal)", func(text string) error {
+		keep, err := strconv.ParseBool(text)
+		a.keepOpen = &keep
+		return err
+	})
 	a.profiles.addFlags(flags)
 	_ = root.MarkPersistentFlagDirname("dir") // fails only for a flag that does not exist
 

@@ -25,6 +25,8 @@ type Options struct {
 	// give one, so that they share the store. If it is nil, the client opens the
 	// store itself, and serves it only if it is still open after half of Wait.
 	Server []string
+	// Starting, if not nil, is called each time that Server is started.
+	Starting func()
 
 	Wait   time.Duration // for an owner that does not serve; zero means [serve.DefaultWait]
 	Logger *slog.Logger  // for a store that the client opens itself; nil is silent

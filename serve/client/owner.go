@@ -95,7 +95,9 @@ func (s *search) ensureServer() error {
 	if err == nil {
 		_ = lock.Release()
 	}
-	s.started = time.Now()
+	if s.started = time.Now(); s.opts.Starting != nil {
+		s.opts.Starting()
+	}
 	s.starting, err = startServer(s.dir, s.opts.Server)
 	return err
 }
