@@ -3,13 +3,10 @@ package premise
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
-
-	"github.com/RoaringBitmap/roaring/v2"
+	"iter"
 
 	"github.com/premise/premise/index"
-	"github.com/premise/premise/internal/commit"
+	"github.com/premise/premise/internal/catalog"
 )
 
 // CauseOptions page the causes of staleness.
@@ -42,50 +39,46 @@ func (s *Store) StaleCauses(ctx context.Context, opts CauseOptions) (page CauseP
 		return page, err
 	}
 	err = s.read(ctx, func(v sight) error {
-		byOp := v.staleByOp()
-		if opts.OpID != "" {
-			only, err := v.operation(opts.OpID)
-			if err != nil {
-				return err
-			}
-			maps.DeleteFunc(byOp, func(op commit.EventID, _ *staleGroup) bool { return op != only })
+		tallies, err := v.staleTallies(opts.OpID)
+		if err != nil {
+			return err
 		}
-		groups := slices.SortedFunc(maps.Values(byOp), func(a, b *staleGroup) int {
-			return cmp.Or(cmp.Compare(b.count, a.count), cmp.Compare(b.death.Seq, a.death.Seq))
-		})
 		page = CausePage{}
-		if groups = groups[min(skip, uint64(len(groups))):]; len(groups) > limit {
-			groups, page.Next = groups[:limit], formatCursor(int(skip)+limit)
-		}
-		for _, group := range groups {
-			page.Causes = append(page.Causes, StaleCause{*publicCause(group.death.Cause, v.access.Sees), group.count})
+		var position uint64
+		for tally := range tallies {
+			if len(page.Causes) == limit {
+				page.Next = formatCursor(position)
+				break
+			}
+			if position++; position > skip {
+				page.Causes = append(page.Causes, StaleCause{*publicCause(tally.Death.Cause, v.access.Sees), tally.Count})
+			}
 		}
 		return nil
 	})
 	return page, err
 }
 
-type staleGroup struct {
-	death *index.Death
-	count int
-}
-
-func (v sight) staleByOp() map[commit.EventID]*staleGroup {
-	byOp := map[commit.EventID]*staleGroup{}
-	var group *staleGroup // neighbours mostly share one, which saves the lookup
-	for record := range roaring.Values(v.catalog.Select(v.access, index.Stale, "")) {
-		head := v.graph.Head(record)
-		death := head.Death()
-		if death == nil || !sees(v.access, head) {
-			continue
+// staleTallies counts the stale records that the caller can see, of one operation if given.
+func (v sight) staleTallies(opID string) (iter.Seq[catalog.Tally], error) {
+	scan := catalog.Scan{Access: v.access, State: index.Stale}
+	if opID != "" {
+		op, err := v.operation(opID)
+		if scan.Op = &op; err != nil {
+			return nil, err
 		}
-		if group == nil || group.death != death {
-			if group = byOp[death.Cause.Call]; group == nil {
-				group = &staleGroup{death: death}
-				byOp[death.Cause.Call] = group
+	}
+	switch {
+	case v.access.SeesAll() && scan.Op == nil:
+		return v.catalog.Causes.All(), nil
+	case v.access.SeesAll():
+		return v.catalog.Causes.Only(*scan.Op), nil
+	}
+	return catalog.TallyAmong(func(yield func(*index.Head) bool) {
+		for head := range v.catalog.Heads(scan) {
+			if sees(v.access, head) && !yield(head) {
+				return
 			}
 		}
-		group.count++
-	}
-	return byOp
+	}), nil
 }

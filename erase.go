@@ -57,9 +57,12 @@ func (s *Store) Erase(ctx context.Context, id string, opts EraseOptions) (Erasur
 // its tokens. Cascade concerns what was derived outside it. The scope can be
 // used again afterwards.
 func (s *Store) EraseScope(ctx context.Context, scope string, opts EraseOptions) (ErasureChange, error) {
+	if err := s.indexOrigins(ctx, policy.Erase); err != nil {
+		return ErasureChange{}, err
+	}
 	return s.Scope(scope).erase(ctx, opts, func(c *call) error {
 		var members []*index.Head
-		for record := range roaring.Values(c.catalog.InScope(c.scope)) {
+		for record := range roaring.Values(c.tx.InScope(c.scope)) {
 			if head := c.graph.Head(record); head.ScopeToken() == c.scope && head.Num != 0 {
 				if members = append(members, head); !state.IsErased(head) {
 					c.collateral = append(c.collateral, head)

@@ -1,7 +1,9 @@
 package premise
 
 import (
+	"cmp"
 	"context"
+	"math"
 
 	"github.com/premise/premise/closure"
 	"github.com/premise/premise/index"
@@ -14,7 +16,10 @@ type Explanation struct {
 	State State  `json:"state"`
 	// Path is the ids from the record to the root cause, each citing the next.
 	// It is empty for a valid record.
-	Path        []string    `json:"path"`
+	Path []string `json:"path"`
+	// PathTotal is the path's length, if Path is only a part. Next is set while more follows.
+	PathTotal   int         `json:"path_total,omitzero"`
+	Next        string      `json:"next,omitzero"`
 	Cause       *Cause      `json:"cause,omitzero"`
 	Correction  *Correction `json:"correction,omitzero"`
 	Replacement string      `json:"replacement,omitzero"`
@@ -32,12 +37,37 @@ type Premise struct {
 	Replacement *Record `json:"replacement,omitzero"`
 }
 
+// ExplainOptions page the path of an explanation. By default it comes whole.
+type ExplainOptions struct {
+	Limit  int    `json:"limit,omitzero"`
+	Cursor string `json:"cursor,omitzero"`
+}
+
 // Explain walks from a record back to the first change that invalidated it.
-func (s *Store) Explain(ctx context.Context, id string) (explanation Explanation, err error) {
+func (s *Store) Explain(ctx context.Context, id string) (Explanation, error) {
+	return s.ExplainPart(ctx, id, ExplainOptions{})
+}
+
+// ExplainPart is [Store.Explain] with one page of the path.
+func (s *Store) ExplainPart(ctx context.Context, id string, opts ExplainOptions) (explanation Explanation, err error) {
+	limit, limitErr := pageSize(opts.Limit, math.MaxInt)
+	skip, cursorErr := parseCursor(opts.Cursor)
+	if err := cmp.Or(limitErr, cursorErr); err != nil {
+		return explanation, err
+	}
 	explain := func(v sight) error {
 		head, err := v.find(id)
-		if err == nil {
-			explanation, err = v.explain(head)
+		if err != nil {
+			return err
+		}
+		var path []*index.Head
+		explanation, path, err = v.explain(head)
+		rest := path[min(skip, uint64(len(path))):]
+		if explanation.Path = v.shownIDs(atMost(rest, limit)); len(explanation.Path) < len(path) {
+			explanation.PathTotal = len(path)
+		}
+		if len(rest) > limit {
+			explanation.Next = formatCursor(int(skip) + limit)
 		}
 		return err
 	}
@@ -52,11 +82,12 @@ func (s *Store) Explain(ctx context.Context, id string) (explanation Explanation
 	return explanation, err
 }
 
-func (v sight) explain(head *index.Head) (Explanation, error) {
+// explain leaves it to the caller to show as much of the path as it wants.
+func (v sight) explain(head *index.Head) (Explanation, []*index.Head, error) {
 	current := v.stateOf(head)
-	e := Explanation{ID: head.ID(), State: publicState(current), Path: []string{}}
+	e := Explanation{ID: head.ID(), State: publicState(current)}
 	if current == index.Valid {
-		return e, nil
+		return e, nil, nil
 	}
 	refusal := v.describe(v.access, head, current, state.Latest)
 	e.Cause, e.Correction, e.Replacement = refusal.Cause, refusal.Correction, refusal.Replacement
@@ -68,10 +99,15 @@ func (v sight) explain(head *index.Head) (Explanation, error) {
 		}
 		e.Premises = v.premises(head)
 	}
-	for _, step := range path {
-		e.Path = append(e.Path, shownID(v.access, step))
+	return e, path, err
+}
+
+func (v sight) shownIDs(heads []*index.Head) []string {
+	ids := make([]string, len(heads))
+	for i, head := range heads {
+		ids[i] = shownID(v.access, head)
 	}
-	return e, err
+	return ids
 }
 
 func (v sight) premises(head *index.Head) []Premise {

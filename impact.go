@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/premise/premise/index"
 	"github.com/premise/premise/invalidation"
 )
 
@@ -76,39 +75,34 @@ func (s *Store) Impact(ctx context.Context, id string, opts ImpactOptions) (impa
 }
 
 func (v sight) countByLane(nums []uint32) map[string]int {
-	// Most records share their traits with many others, so a few are counted
-	// without hashing before any lane's name is looked at.
+	// A record mostly lies in one of a few lanes, which are quicker to compare than to hash.
 	type tally struct {
-		head  *index.Head
+		lane  string
 		count int
 	}
-	byLane := map[string]int{}
-	tallies := make([]tally, 0, 8)
-	flush := func() {
-		for _, t := range tallies {
-			if sees(v.access, t.head) {
-				byLane[t.head.Lane()] += t.count
-			} else {
-				byLane[Hidden] += t.count
-			}
-		}
-		tallies = tallies[:0]
-	}
+	byLane, tallies := map[string]int{}, make([]tally, 0, 8)
+	seesAll := v.access.SeesAll()
 	for _, num := range nums {
-		head, i := v.graph.HeadOf(num), 0
-		for i < len(tallies) && tallies[i].head.Traits != head.Traits {
+		head := v.graph.HeadOf(num)
+		lane, i := head.Lane(), 0
+		if !seesAll && !sees(v.access, head) {
+			lane = Hidden
+		}
+		for i < len(tallies) && tallies[i].lane != lane {
 			i++
 		}
-		if i == cap(tallies) {
-			flush()
-			i = 0
+		switch {
+		case i < len(tallies):
+			tallies[i].count++
+		case i < cap(tallies):
+			tallies = append(tallies, tally{lane, 1})
+		default:
+			byLane[lane]++
 		}
-		if i == len(tallies) {
-			tallies = append(tallies, tally{head: head})
-		}
-		tallies[i].count++
 	}
-	flush()
+	for _, t := range tallies {
+		byLane[t.lane] = t.count
+	}
 	return byLane
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/premise/premise/index"
 	"github.com/premise/premise/internal/catalog"
 	"github.com/premise/premise/internal/commit"
+	"github.com/premise/premise/internal/policy"
 )
 
 // ListOptions select records. Each that is set narrows the list.
@@ -103,6 +104,14 @@ func (v sight) parseListing(opts ListOptions) (l listing, err error) {
 	return l, cmp.Or(laneErr, stateErr, err)
 }
 
+func (l *listing) scan(access *policy.Access) catalog.Scan {
+	scan := catalog.Scan{Access: access, State: l.state, Lane: l.lane, Properties: l.properties, After: l.cursor.after}
+	if l.cursor.opID != "" {
+		scan.Op = &l.op
+	}
+	return scan
+}
+
 func (l *listing) selects(head *index.Head) bool {
 	lacks := func(p catalog.Property) bool { return !slices.Contains(head.Properties(p.Facet), p.Value) }
 	return (l.lane == "" || head.Lane() == l.lane) && (l.cursor.opID == "" || diedOf(head, l.op)) && !slices.ContainsFunc(l.properties, lacks)
@@ -112,7 +121,7 @@ func (l *listing) selects(head *index.Head) bool {
 // and erased ones come without their content.
 func (s *Store) List(ctx context.Context, opts ListOptions) (page RecordPage, err error) {
 	if !opts.AsOf.IsZero() {
-		return s.listThen(ctx, opts)
+		return s.listPast(ctx, opts)
 	}
 	err = s.read(ctx, func(v sight) error {
 		l, err := v.parseListing(opts)
@@ -133,9 +142,7 @@ func (s *Store) List(ctx context.Context, opts ListOptions) (page RecordPage, er
 
 func (v *sight) list(l *listing) (RecordPage, error) {
 	page := l.newPage()
-	candidates := v.catalog.Select(v.access, l.state, l.lane, l.properties...).Iterator()
-	for candidates.AdvanceIfNeeded(l.cursor.after + 1); candidates.HasNext(); {
-		head := v.graph.Head(candidates.Next())
+	for head := range v.catalog.Heads(l.scan(v.access)) {
 		if !sees(v.access, head) || !l.selects(head) || v.stateOf(head) != l.state {
 			continue
 		}

@@ -3,9 +3,9 @@ package premise
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
-
-	"github.com/RoaringBitmap/roaring/v2"
+	"sort"
 
 	"github.com/premise/premise/index"
 )
@@ -16,6 +16,8 @@ const (
 	farFanout   = 2 // of each of those
 	pathEnd     = 3 // ids kept at each end of a long path
 	excerptSize = 120
+	// farCount is how many dependents are looked through, of any record but the one asked about.
+	farCount = 1000
 )
 
 // NearbyOptions page through a record's direct dependents.
@@ -45,6 +47,9 @@ type Neighbour struct {
 	Excerpt    string `json:"excerpt,omitzero"`
 	Premises   int    `json:"premises"`
 	Dependents int    `json:"dependents"`
+	// Partial says that it is a hub, whose dependents were not all counted. That is
+	// never so of the record that was asked about.
+	Partial bool `json:"partial,omitzero"`
 }
 
 // Nearby describes a record and what is around it. Deleted, revoked and erased
@@ -60,7 +65,7 @@ func (s *Store) Nearby(ctx context.Context, id string, opts NearbyOptions) (near
 			return err
 		}
 		return v.withReader(func() (err error) {
-			survey := survey{sight: v, dependents: map[*index.Head][]*index.Head{}}
+			survey := survey{sight: v, dependents: map[*index.Head]fanout{}}
 			near, err = survey.around(head, after)
 			return err
 		})
@@ -72,33 +77,42 @@ func (s *Store) Nearby(ctx context.Context, id string, opts NearbyOptions) (near
 type survey struct {
 	sight
 	heads      []*index.Head
-	dependents map[*index.Head][]*index.Head // of each of heads
+	dependents map[*index.Head]fanout // of each of heads
+}
+
+// fanout is the current versions that cite a record and that the caller can see, in order.
+type fanout struct {
+	nums    []uint32
+	partial bool
 }
 
 func (s *survey) around(head *index.Head, after uint64) (near Neighbourhood, err error) {
 	if near.Record, err = s.describeRecord(head, s.stateOf(head)); err != nil {
 		return near, err
 	}
-	if near.Explanation, err = s.explain(head); err != nil {
+	var path []*index.Head
+	if near.Explanation, path, err = s.explain(head); err != nil {
 		return near, err
 	}
-	if path := &near.Explanation.Path; len(*path) > 2*pathEnd+1 {
-		near.Skipped = len(*path) - 2*pathEnd
-		*path = slices.Concat((*path)[:pathEnd], (*path)[len(*path)-pathEnd:])
+	if len(path) > 2*pathEnd+1 {
+		near.Skipped, path = len(path)-2*pathEnd, slices.Concat(path[:pathEnd], path[len(path)-pathEnd:])
 	}
-	if err := s.include(head); err != nil {
+	near.Explanation.Path = s.shownIDs(path)
+	if err := s.includeCounting(math.MaxInt, head); err != nil {
 		return near, err
 	}
-	dependents := slices.DeleteFunc(slices.Clone(s.dependents[head]), func(h *index.Head) bool { return uint64(h.Num) <= after })
-	if len(dependents) > nearFanout {
-		dependents, near.Next = dependents[:nearFanout], formatCursor(dependents[nearFanout-1].Num)
+	later := s.dependents[head].nums
+	later = later[sort.Search(len(later), func(i int) bool { return uint64(later[i]) > after }):]
+	if len(later) > nearFanout {
+		near.Next = formatCursor(later[nearFanout-1])
 	}
+	dependents := s.headsOf(atMost(later, nearFanout))
 	if err := s.include(dependents...); err != nil {
 		return near, err
 	}
 	var others []*index.Head
 	for _, dependent := range dependents {
-		others = append(others, atMost(s.dependents[dependent], farFanout)...)
+		others = append(others, s.headsOf(atMost(s.dependents[dependent].nums, farFanout))...)
 	}
 	for _, premise := range atMost(s.premisesOf(head), nearFanout) {
 		others = append(append(others, premise), atMost(s.premisesOf(premise), farFanout)...)
@@ -114,27 +128,43 @@ func (s *survey) around(head *index.Head, after uint64) (near Neighbourhood, err
 	return near, s.describeAll(&near)
 }
 
-func atMost(heads []*index.Head, n int) []*index.Head { return heads[:min(n, len(heads))] }
+func atMost[T any](items []T, n int) []T { return items[:min(n, len(items))] }
 
-func (s *survey) include(heads ...*index.Head) error {
+func (s *survey) headsOf(nums []uint32) (heads []*index.Head) {
+	for _, num := range nums {
+		heads = append(heads, s.graph.HeadOf(num))
+	}
+	return heads
+}
+
+func (s *survey) include(heads ...*index.Head) error { return s.includeCounting(farCount, heads...) }
+
+// includeCounting looks through no more than so many living dependents of each head, and as many dead ones.
+func (s *survey) includeCounting(most int, heads ...*index.Head) error {
 	for _, head := range heads {
 		if _, included := s.dependents[head]; included {
 			continue
 		}
-		var buffer []uint32
-		nums := roaring.BitmapOf(s.graph.RecordDependents(head.Record, &buffer)...)
-		if err := s.reader.DeadDependents(head.Record, 0, nums.Add); err != nil {
+		living, more := s.graph.FirstDependents(head.Record, most)
+		dead, moreDead, err := s.reader.SomeDeadDependents(head.Record, most)
+		if err != nil {
 			return err
 		}
-		var dependents []*index.Head
-		for num := range roaring.Values(nums) {
-			if dependent := s.graph.HeadOf(num); dependent.Num == num && sees(s.access, dependent) {
-				dependents = append(dependents, dependent)
-			}
-		}
-		s.heads, s.dependents[head] = append(s.heads, head), dependents
+		nums := append(dead, living...)
+		slices.Sort(nums)
+		nums = slices.DeleteFunc(slices.Compact(nums), func(num uint32) bool { return !s.isVisibleNow(num) })
+		s.heads, s.dependents[head] = append(s.heads, head), fanout{nums, more || moreDead}
 	}
 	return nil
+}
+
+// isVisibleNow reports whether a version is the current one of a record that the caller can see.
+func (s *survey) isVisibleNow(num uint32) bool {
+	if s.access.SeesAll() && s.graph.Alive(num) { // which spares a cache miss
+		return true
+	}
+	head := s.graph.HeadOf(num)
+	return head.Num == num && sees(s.access, head)
 }
 
 func (s *survey) premisesOf(head *index.Head) (premises []*index.Head) {
@@ -155,7 +185,8 @@ func (s *survey) describeAll(near *Neighbourhood) (err error) {
 			}
 		}
 		near.Nodes = append(near.Nodes, Neighbour{
-			head.ID(), head.Lane(), publicState(current), fmt.Sprintf("%.*s", excerptSize, content), len(premises), len(s.dependents[head]),
+			head.ID(), head.Lane(), publicState(current), fmt.Sprintf("%.*s", excerptSize, content), len(premises),
+			len(s.dependents[head].nums), s.dependents[head].partial,
 		})
 		for _, premise := range premises {
 			if _, included := s.dependents[premise]; included {

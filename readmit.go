@@ -205,17 +205,10 @@ func (v sight) operation(opID string) (commit.EventID, error) {
 
 // staleBy lists, premises first, the versions that are stale by one operation.
 func (c *call) staleBy(op commit.EventID) []uint32 {
-	// The catalog must not learn of changes that may yet be rolled back, so once
-	// a batch has made some, every record is looked at.
-	candidates := roaring.New()
-	if c.tx.Empty() {
-		candidates = c.catalog.Select(c.access.Policy.Access(policy.Operator, commit.Token{}), index.Stale, "")
-	} else {
-		candidates.AddRange(1, uint64(c.graph.Records())+1)
-	}
+	c.tx.Expose()
 	var nums []uint32
-	for record := range roaring.Values(candidates) {
-		if head := c.graph.Head(record); diedOf(head, op) && c.stateOf(head) == index.Stale {
+	for record := range roaring.Values(c.catalog.Causes.Of(op)) {
+		if head := c.graph.Head(record); c.stateOf(head) == index.Stale {
 			nums = append(nums, head.Num)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/go-json-experiment/json"
 
 	"github.com/premise/premise/index"
@@ -47,6 +48,9 @@ type RevocationChange struct {
 // are written or copied later are refused, and those that arrive are revoked.
 // It needs the revoke power.
 func (s *Store) Revoke(ctx context.Context, r Revocation) (RevocationChange, error) {
+	if err := s.indexOrigins(ctx, policy.Revoke); err != nil {
+		return RevocationChange{}, err
+	}
 	var result RevocationChange
 	change, err := s.write(ctx, guard{r.Confirm, r.DryRun}, func(c *call) error {
 		if err := cmp.Or(c.require(policy.Revoke), r.check()); err != nil {
@@ -64,6 +68,24 @@ func (s *Store) Revoke(ctx context.Context, r Revocation) (RevocationChange, err
 		return RevocationChange{}, err
 	}
 	return result, nil
+}
+
+// indexOrigins builds, while writes go on, the index that a caller with a power
+// is about to need. What it leaves, the write does itself.
+func (s *Store) indexOrigins(ctx context.Context, power policy.Power) (err error) {
+	for more := s.batch == nil && s.pipeline == nil; more && err == nil; {
+		err = s.read(ctx, func(v sight) error {
+			more = v.access.May(power) && v.engine.State.IndexOrigins()
+			return nil
+		})
+	}
+	return err
+}
+
+func (r *Revocation) fact(scope commit.Token) state.Revocation {
+	return state.Revocation{
+		Key: r.Key, Principal: r.Principal, Profile: r.Profile, Source: r.Source, Since: nanos(r.Since), Until: nanos(r.Until), Scope: scope,
+	}
 }
 
 func (r *Revocation) check() error {
@@ -96,7 +118,7 @@ func (c *call) avoidLockout(r *Revocation) error {
 	}
 	// A version that follows another within one tick is stamped ahead of the clock.
 	until := c.now
-	for record := uint32(1); record <= c.graph.Records(); record++ {
+	for record := range roaring.Values(c.tx.WrittenBy(r.fact(c.scope))) {
 		if head := c.graph.Head(record); head.Stamp > until && head.Stamp-c.now < int64(time.Millisecond) {
 			until = head.Stamp
 		}
@@ -108,19 +130,18 @@ func (c *call) avoidLockout(r *Revocation) error {
 // revoke logs a revocation, unless it stands already, and returns the records
 // that it marked.
 func (c *call) revoke(r *Revocation) (revoked []*index.Head, err error) {
-	fact := state.Revocation{Key: r.Key, Principal: r.Principal, Profile: r.Profile, Source: r.Source, Since: nanos(r.Since), Until: nanos(r.Until)}
-	if c.tx.HasRevocation(fact, c.scope) {
+	if c.tx.HasRevocation(r.fact(c.scope)) {
 		return nil, nil
 	}
 	op := &commit.Op{Kind: commit.RevokeAuthority, Scope: c.scope, Reason: r.Reason}
-	if op.Payload, err = json.Marshal(fact); err != nil {
+	if op.Payload, err = json.Marshal(r.fact(commit.Token{})); err != nil { // the operation has the scope
 		return nil, err
 	}
 	before := c.tx.Progress.Seq
 	if err := c.tx.Do(op); err != nil {
 		return nil, err
 	}
-	for record := uint32(1); record <= c.graph.Records(); record++ {
+	for record := range roaring.Values(c.tx.WrittenBy(r.fact(c.scope))) {
 		if head := c.graph.Head(record); head.Since > before && c.tx.IsMarked(head, index.Revoked) {
 			revoked = append(revoked, head)
 		}

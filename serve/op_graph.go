@@ -9,6 +9,7 @@ import (
 // ExplainRequest is the request of [Explain].
 type ExplainRequest struct {
 	ID string `json:"id"`
+	premise.ExplainOptions
 }
 
 // Explain says why a record is in its state.
@@ -16,8 +17,9 @@ var Explain = define(Operation{
 	Name: "explain",
 	Description: "Say why a record is not valid: the path of citations from it to the root cause, and who changed what, " +
 		"when and why. For a stale record, also give its content and what replaced its premises, to work it out again from.",
+	fields: map[string]string{"limit": "The most ids of the path to return. The default is all of them."},
 }, func(ctx context.Context, store *premise.Store, r ExplainRequest) (premise.Explanation, error) {
-	return store.Explain(ctx, r.ID)
+	return store.ExplainPart(ctx, r.ID, r.ExplainOptions)
 })
 
 // ImpactRequest is the request of [Impact].

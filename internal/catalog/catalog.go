@@ -18,7 +18,8 @@ import (
 // Catalog holds sets of record numbers. Those by state are exact. The others
 // only grow, so what they select must be checked against the head.
 type Catalog struct {
-	state *state.State
+	Causes *Causes
+	state  *state.State
 
 	mu         sync.Mutex
 	changed    *roaring.Bitmap
@@ -26,7 +27,11 @@ type Catalog struct {
 	lanes      sets[string]
 	scopes     sets[commit.Token]
 	properties sets[Property]
+	// lastChanges has, for each block of records, the latest seq that changed one.
+	lastChanges []uint64
 }
+
+const blockSize = 32
 
 // Property is a value of a facet.
 type Property struct {
@@ -43,34 +48,29 @@ func (s sets[K]) of(key K) *roaring.Bitmap {
 	return s[key]
 }
 
-// within returns the records of a set that are under any of some keys.
-func (s sets[K]) within(records *roaring.Bitmap, keys ...K) *roaring.Bitmap {
-	union := roaring.New()
+func (s sets[K]) anyOf(keys ...K) (c clause) {
 	for _, key := range keys {
-		if set := s[key]; set != nil && len(keys) == 1 {
-			return roaring.And(records, set)
-		} else if set != nil {
-			union.Or(roaring.And(records, set))
+		if set := s[key]; set != nil {
+			c = append(c, set)
 		}
 	}
-	return union
+	return c
 }
 
 // New returns the catalog of a state.
 func New(s *state.State) *Catalog {
-	return &Catalog{state: s, lanes: sets[string]{}, scopes: sets[commit.Token]{}, properties: sets[Property]{}}
+	return &Catalog{Causes: newCauses(s), state: s, lanes: sets[string]{}, scopes: sets[commit.Token]{}, properties: sets[Property]{}}
 }
 
-// watch starts following a state, with every record yet to be looked at.
-func watch(s *state.State) *roaring.Bitmap {
-	changed := s.Watch()
-	changed.AddRange(1, uint64(s.Graph.Records())+1)
-	return changed
-}
-
+// catchUp leaves the sets as they will stay until the writer next runs.
 func (c *Catalog) catchUp() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	if c.changed == nil {
-		c.changed = watch(c.state)
+		c.changed = c.state.Watch()
+	}
+	if blocks := int(c.state.Graph.Records()/blockSize) + 1; blocks > len(c.lastChanges) {
+		c.lastChanges = append(c.lastChanges, make([]uint64, blocks-len(c.lastChanges))...)
 	}
 	if c.changed.IsEmpty() {
 		return
@@ -90,6 +90,10 @@ func (c *Catalog) catchUp() {
 			lane, scope = c.lanes.of(traits.Lane), c.scopes.of(traits.ScopeToken)
 		}
 		c.states[head.State(state.Latest)].Add(record)
+		last := &c.lastChanges[record/blockSize]
+		if *last = max(*last, head.Since); head.Death() != nil {
+			*last = max(*last, head.Death().Seq)
+		}
 		lane.Add(record)
 		scope.Add(record)
 		for _, p := range head.Notes().Properties {
@@ -103,32 +107,10 @@ func (c *Catalog) catchUp() {
 // see, and that may be in a lane, if one is given, and have some properties.
 // The caller excludes the writer.
 func (c *Catalog) Select(access *policy.Access, logged index.State, lane string, properties ...Property) *roaring.Bitmap {
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	c.catchUp()
 	records := &c.states[logged]
-	for _, property := range properties {
-		records = c.properties.within(records, property)
-	}
-	if access.Scope != (commit.Token{}) {
-		records = c.scopes.within(records, access.Scope, commit.Token{})
-	}
-	if lanes := readableLanes(access, lane); lanes != nil {
-		records = c.lanes.within(records, lanes...)
-	}
-	return records
-}
-
-// InScope returns the records, in any state, that may be in a scope. The caller
-// excludes other writers, and has changed nothing itself.
-func (c *Catalog) InScope(scope commit.Token) *roaring.Bitmap {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.catchUp()
-	records := roaring.New()
-	if set := c.scopes[scope]; set != nil {
-		records.Or(set)
-		records.RemoveRange(uint64(c.state.Graph.Records())+1, roaring.MaxRange) // rolled back
+	for _, clause := range c.conditions(access, lane, properties) {
+		records = clause.narrow(records)
 	}
 	return records
 }

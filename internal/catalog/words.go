@@ -78,6 +78,7 @@ func (w *Words) Search(ctx context.Context, access *policy.Access, lane string, 
 	if err := w.indexBacklog(ctx); err != nil {
 		return err
 	}
+	w.index.Tidy() // here, where no writer waits for it
 	return w.engine.Read(ctx, func(now int64) error {
 		latest := func(record uint32) (*index.Head, uint64) { return w.engine.State.Graph.Head(record), state.Latest }
 		if err := w.update(w.changed, latest); err != nil {
@@ -105,7 +106,7 @@ func (w *Words) restrict(query search.Query, access *policy.Access, lane string,
 func (w *Words) indexBacklog(ctx context.Context) error {
 	err := w.engine.Read(ctx, func(int64) error {
 		if w.changed == nil {
-			w.changed = watch(w.engine.State)
+			w.changed = w.engine.State.Watch()
 		}
 		if w.changed.GetCardinality() > lockedChanges {
 			w.backlog.Or(w.changed)

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/premise/premise/index"
@@ -20,7 +21,7 @@ func (tx *Txn) applyScopeErasure(e *commit.Event) {
 	for _, id := range tx.Registry.EraseTokens(tx.Journal(), e) {
 		tx.Scrub(Topic{Name: id})
 	}
-	tx.todo.rescan = true
+	tx.todo.erased = append(tx.todo.erased, e.Op.Scope)
 }
 
 // ScopeErasureOf returns the erasure that stands against something written in
@@ -38,28 +39,28 @@ func (tx *Txn) reviewScope(head *index.Head) error {
 	if tx.scopeErasures.Len() == 0 || IsErased(head) {
 		return nil
 	}
-	var erasure ScopeErasure
-	due := false
-	consider := func(scope commit.Token, seen commit.Seen) {
-		if !due {
-			erasure, due = tx.ScopeErasureOf(scope, seen)
+	for scope, seen := range scopesOf(head) {
+		if erasure, due := tx.ScopeErasureOf(scope, seen); due {
+			op := tx.OpOn(head, commit.Erase)
+			op.Reason = erasure.Reason
+			return tx.Emit(op)
 		}
 	}
-	if head.Num != 0 {
-		consider(head.ScopeToken(), head.Lineage().Seen)
+	return nil
+}
+
+// scopesOf yields the scope of each version that a record holds a trace of,
+// with what its writer had seen.
+func scopesOf(head *index.Head) iter.Seq2[commit.Token, commit.Seen] {
+	return func(yield func(commit.Token, commit.Seen) bool) {
+		more := head.Num == 0 || yield(head.ScopeToken(), head.Lineage().Seen)
+		for _, rival := range head.Notes().Rivals {
+			more = more && yield(rival.Scope, rival.Seen)
+		}
+		for _, waiting := range head.Notes().Waiting {
+			more = more && yield(waiting.Op.Scope, waiting.Op.Version.Seen)
+		}
 	}
-	for _, rival := range head.Notes().Rivals {
-		consider(rival.Scope, rival.Seen)
-	}
-	for _, waiting := range head.Notes().Waiting {
-		consider(waiting.Op.Scope, waiting.Op.Version.Seen)
-	}
-	if !due {
-		return nil
-	}
-	op := tx.OpOn(head, commit.Erase)
-	op.Reason = erasure.Reason
-	return tx.Emit(op)
 }
 
 // sharesID reports whether a record in a home lane holds text that other engines

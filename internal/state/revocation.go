@@ -1,6 +1,8 @@
 package state
 
 import (
+	"slices"
+
 	"github.com/go-json-experiment/json"
 
 	"github.com/premise/premise/index"
@@ -23,11 +25,42 @@ type Revocation struct {
 	Reason string       `json:"reason,omitzero"`
 }
 
-func (r *Revocation) matches(author commit.Authorship, scope commit.Token) bool {
-	named := r.Key != "" && r.Key == author.Key || r.Principal != "" && r.Principal == author.Principal ||
-		r.Profile != "" && r.Profile == author.Profile || r.Source != "" && r.Source == author.Source
-	return named && author.Time >= r.Since && (r.Until == 0 || author.Time <= r.Until) &&
-		(r.Scope == commit.Token{} || r.Scope == scope)
+// authority is a key, a principal, a profile or a source. With no name it is none.
+type authority struct {
+	kind byte
+	name string
+}
+
+func authoritiesOf(p commit.Provenance) [4]authority {
+	return [...]authority{{'k', p.Key}, {'u', p.Principal}, {'p', p.Profile}, {'s', p.Source}}
+}
+
+func (r *Revocation) authorities() [4]authority {
+	return authoritiesOf(commit.Provenance{Actor: commit.Actor{Profile: r.Profile, Principal: r.Principal}, Key: r.Key, Source: r.Source})
+}
+
+func (r *Revocation) covers(time int64, scope commit.Token) bool {
+	return time >= r.Since && (r.Until == 0 || time <= r.Until) && (r.Scope == commit.Token{} || r.Scope == scope)
+}
+
+// fileRevocation keeps standing in step with the table.
+func (s *State) fileRevocation(_ commit.EventID, before, after *Revocation) {
+	if before != nil {
+		for _, name := range before.authorities() {
+			if i := slices.Index(s.standing[name], *before); i >= 0 {
+				if s.standing[name] = slices.Delete(s.standing[name], i, i+1); len(s.standing[name]) == 0 {
+					delete(s.standing, name)
+				}
+			}
+		}
+	}
+	if after != nil {
+		for _, name := range after.authorities() {
+			if name.name != "" {
+				s.standing[name] = append(s.standing[name], *after)
+			}
+		}
+	}
 }
 
 func (tx *Txn) applyRevocation(e *commit.Event) error {
@@ -37,16 +70,17 @@ func (tx *Txn) applyRevocation(e *commit.Event) error {
 	}
 	revocation.Scope, revocation.Reason = e.Op.Scope, e.Op.Reason
 	tx.revocations.Set(tx.Journal(), e.ID, revocation)
-	tx.todo.rescan = true
+	tx.todo.revoked = append(tx.todo.revoked, revocation)
 	return nil
 }
 
-// HasRevocation reports whether the same revocation, for whatever reason,
-// stands in a scope.
-func (s *State) HasRevocation(r Revocation, scope commit.Token) bool {
-	for _, standing := range s.revocations.All() {
-		if r.Scope, r.Reason = scope, standing.Reason; r == standing {
-			return true
+// HasRevocation reports whether the same revocation stands, for whatever reason.
+func (s *State) HasRevocation(r Revocation) bool {
+	for _, name := range r.authorities() {
+		for _, standing := range s.standing[name] {
+			if r.Reason = standing.Reason; r == standing {
+				return true
+			}
 		}
 	}
 	return false
@@ -54,10 +88,10 @@ func (s *State) HasRevocation(r Revocation, scope commit.Token) bool {
 
 // RevocationOf returns a revocation that stands against any of some authors.
 func (s *State) RevocationOf(scope commit.Token, authors ...commit.Authorship) (Revocation, bool) {
-	if s.revocations.Len() > 0 {
-		for _, revocation := range s.revocations.All() {
-			for _, author := range authors {
-				if revocation.matches(author, scope) {
+	for i := 0; len(s.standing) > 0 && i < len(authors); i++ {
+		for _, name := range authoritiesOf(authors[i].Provenance) {
+			for _, revocation := range s.standing[name] {
+				if revocation.covers(authors[i].Time, scope) {
 					return revocation, true
 				}
 			}

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/RoaringBitmap/roaring/v2"
+
 	"github.com/premise/premise/index"
 	"github.com/premise/premise/internal/commit"
 	"github.com/premise/premise/invalidation"
@@ -14,7 +16,8 @@ import (
 type agenda struct {
 	synced    []uint32       // versions that came in from elsewhere
 	conflicts []commit.Op    // ids that were made twice
-	rescan    bool           // a revocation or scope erasure may touch any record
+	revoked   []Revocation   // new revocations
+	erased    []commit.Token // scopes that were erased
 	reviews   []uint32       // records that may be due a mark
 	falls     []*index.Death // direct deaths whose cascades have not run
 	suspects  []uint32       // versions that may rest on a dead premise
@@ -57,11 +60,8 @@ func (tx *Txn) Settle() (err error) {
 			err = tx.Emit(&commit.Op{Kind: commit.Sync, Members: tx.Graph.Refs(take(&todo.synced))})
 		case len(todo.conflicts) > 0:
 			err = each(take(&todo.conflicts), func(op commit.Op) error { return tx.Emit(&op) })
-		case todo.rescan:
-			todo.rescan = false
-			for record := uint32(1); err == nil && record <= tx.Graph.Records(); record++ {
-				err = tx.review(record)
-			}
+		case len(todo.revoked)+len(todo.erased) > 0:
+			err = each(tx.reached(take(&todo.revoked), take(&todo.erased)), tx.review)
 		case len(todo.reviews) > 0:
 			err = each(take(&todo.reviews), tx.review)
 		case len(todo.falls) > 0:
@@ -89,6 +89,18 @@ func (s *State) OpOn(head *index.Head, kind commit.Kind) *commit.Op {
 		op.Ref = s.Graph.Ref(head.Num)
 	}
 	return op
+}
+
+// reached lists the records that some revocations and erased scopes may cover.
+func (tx *Txn) reached(revocations []Revocation, scopes []commit.Token) []uint32 {
+	records := roaring.New()
+	for _, r := range revocations {
+		records.Or(tx.WrittenBy(r))
+	}
+	for _, scope := range scopes {
+		records.Or(tx.InScope(scope))
+	}
+	return records.ToArray()
 }
 
 // review marks a record for whatever standing fact applies to it.

@@ -80,9 +80,11 @@ type State struct {
 
 	resolver atomic.Pointer[closure.Resolver]
 	subjects map[commit.Token]contest
-	awaited  map[commit.Ref][]uint32 // a missing premise, and who waits for it
-	recent   map[uint32]*index.Head  // replaced versions not yet released
+	awaited  map[commit.Ref][]uint32    // a missing premise, and who waits for it
+	standing map[authority][]Revocation // the revocations, by whom they name
+	recent   map[uint32]*index.Head     // replaced versions not yet released
 	expiries expiryQueue
+	origins  origins
 	watchers []*roaring.Bitmap
 	watching sync.Mutex // Watch is called by readers, who share the lock
 	txn      Txn
@@ -97,6 +99,7 @@ func New(identity Identity) *State {
 		Identity: identity,
 		subjects: map[commit.Token]contest{},
 		awaited:  map[commit.Ref][]uint32{},
+		standing: map[authority][]Revocation{},
 		recent:   map[uint32]*index.Head{},
 	}
 	s.Registry = policy.NewRegistry(&s.Tables)
@@ -106,6 +109,7 @@ func New(identity Identity) *State {
 	s.lacks = table.New[Topic, []lack](&s.Tables, "lacks")
 	s.unfiled = table.New[commit.Ref, []unfiledEvent](&s.Tables, "unfiled")
 	s.revocations = table.New[commit.EventID, Revocation](&s.Tables, "revocations")
+	s.revocations.OnChange = s.fileRevocation
 	s.scopeErasures = table.New[commit.Token, ScopeErasure](&s.Tables, "scope-erasures")
 	return s
 }
@@ -154,12 +158,13 @@ func (s *State) StateOf(head *index.Head, now int64) index.State {
 	return state
 }
 
-// Watch returns a set to which each record is added when it changes. The
-// caller empties it, under the lock.
+// Watch returns a set of all the records, to which each is added again when it
+// changes. The caller empties it, under the lock.
 func (s *State) Watch() *roaring.Bitmap {
 	s.watching.Lock()
 	defer s.watching.Unlock()
 	changed := roaring.New()
+	changed.AddRange(1, uint64(s.Graph.Records())+1)
 	s.watchers = append(s.watchers, changed)
 	return changed
 }

@@ -164,7 +164,7 @@ func (tx *Txn) Seal() *Unit {
 	tx.Progress.Records, tx.Progress.Versions = tx.Graph.Records(), tx.Graph.Versions()
 	tx.unit.Progress, tx.unit.Policy = tx.Progress, tx.Registry.Current()
 	unit := tx.unit
-	tx.notify(unit)
+	tx.notify(unit, unit.exposed)
 	tx.end()
 	return unit
 }

@@ -31,6 +31,8 @@ type Unit struct {
 
 	steps  []step
 	before checkpoint
+	// exposed counts the steps that watchers were told of before it was sealed.
+	exposed int
 }
 
 // newUnit has room for one put in a single allocation.
@@ -189,14 +191,21 @@ func (s *State) Undo(u *Unit) {
 	}
 	u.Journal.Undo()
 	s.Progress, s.Census = u.before.progress, u.before.census
-	if u.Policy != nil { // it was sealed, so watchers may have seen it
-		s.notify(u)
+	if u.Policy != nil || u.exposed > 0 { // it was sealed or exposed, so watchers may have seen it
+		s.notify(u, 0)
 	}
 }
 
-func (s *State) notify(u *Unit) {
+// Expose tells watchers of the transaction's changes so far, so that it can ask
+// an index that follows them. They are told again if it is rolled back.
+func (tx *Txn) Expose() {
+	tx.notify(tx.unit, tx.unit.exposed)
+	tx.unit.exposed = len(tx.unit.steps)
+}
+
+func (s *State) notify(u *Unit, firstStep int) {
 	for _, changed := range s.watchers {
-		for _, step := range u.steps {
+		for _, step := range u.steps[firstStep:] {
 			switch step.action {
 			case addedRecord, replaced:
 				changed.Add(step.head.Record)

@@ -46,6 +46,8 @@ func (t *tool) inputSchema() *jsonschema.Schema {
 		schema.Properties["limit"].Description = fmt.Sprintf("The most results to return: %d by default, %d at most.", t.limit, maxLimit)
 	}
 	if t.cursor {
+		delete(schema.Properties, "limit")
+		schema.PropertyOrder = slices.DeleteFunc(schema.PropertyOrder, func(name string) bool { return name == "limit" })
 		schema.Properties["cursor"] = &jsonschema.Schema{Type: "string", Description: "The next of the previous reply, to see more of a long list."}
 	}
 	return schema

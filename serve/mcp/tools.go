@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"strconv"
 
 	"github.com/go-json-experiment/json"
 
@@ -73,7 +74,7 @@ var tools = []*tool{
 	{Operation: serve.Correct.Operation, title: "Correct a false record"},
 	{Operation: serve.Undelete.Operation, title: "Undo a forget", idempotent: true},
 	{Operation: serve.Readmit.Operation, title: "Repair a stale record", idempotent: true},
-	{Operation: serve.Explain.Operation, title: "Explain a refusal", single: true, cursor: true, run: explainChangesFirst},
+	{Operation: serve.Explain.Operation, title: "Explain a refusal", single: true, cursor: true, page: "path", run: explainChangesFirst},
 	{Operation: serve.Impact.Operation, title: "Preview a forget", limit: pageItems},
 	{Operation: serve.Check.Operation, title: "Check what is still valid"},
 	{
@@ -91,6 +92,7 @@ var tools = []*tool{
 
 // explainChangesFirst is explain, with the premises that need attention on its first page.
 func explainChangesFirst(ctx context.Context, a *adapter, args arguments) ([]byte, error) {
+	args["limit"] = strconv.AppendInt(nil, pageItems, 10) // one cursor serves the path and the premises
 	reply, err := a.send(ctx, serve.Explain.Operation, args)
 	if err != nil {
 		return nil, err

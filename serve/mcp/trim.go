@@ -60,7 +60,9 @@ func (t *tool) window(args arguments) (window, error) {
 		}
 		w.skip = int(skip)
 	}
-	delete(args, "cursor")
+	if t.page == "" {
+		delete(args, "cursor")
+	}
 	return w, nil
 }
 
@@ -99,6 +101,11 @@ func (t *trimmer) object(field string) {
 	hasText, isRecord := false, slices.Contains(recordFields, field)
 	for t.write(t.read()); t.before(jsontext.KindEndObject); {
 		name := t.read().String()
+		if t.paged && name == "next" && t.in.StackDepth() == 1 { // the operation's, which is the same as the window's
+			t.more = true
+			t.fail(t.in.SkipValue())
+			continue
+		}
 		t.write(jsontext.String(name))
 		switch isString := t.in.PeekKind() == jsontext.KindString; {
 		case isRecord && name == "id":

@@ -47,7 +47,7 @@ function drawNode(node, { record, explanation, edges }) {
     isRoot && h("span.flag", "root cause"),
     h("span.id", node.id),
     h("span.text", node.excerpt ?? "No content is served"),
-    h("span.meta", h("b", node.state), " · ", beyond > 0 ? `+${plural(beyond, "dependent")}` : node.lane));
+    h("span.meta", h("b", node.state), " · ", node.partial ? "many dependents" : beyond > 0 ? `+${plural(beyond, "dependent")}` : node.lane));
 }
 
 function paint(graph) {
