@@ -22,14 +22,17 @@ bench:
 sweep:
 	cd bench && go run -tags sqlite_fts5 . -sweep $(ARGS)
 
+# The version in a binary, and in its archive's name, is the one that Go reads from git.
+dist: BUILD += -buildvcs=true
 dist: build
 	rm -rf dist
 	set -e; version=$$(bin/premise version | cut -d' ' -f2 | tr -d '()'); \
 	for platform in $(PLATFORMS); do \
 		name=premise_$${version}_$$platform; \
-		GOOS=$${platform%_*} GOARCH=$${platform#*_} $(BUILD) -ldflags='-s -w' -o dist/$$name/premise ./cmd/premise; \
-		cp README.md CHANGELOG.md LICENSE examples/memory.jsonl dist/$$name; \
-		cp -R docs dist/$$name; \
+		export GOOS=$${platform%_*} GOARCH=$${platform#*_}; \
+		$(BUILD) -ldflags='-s -w' -o dist/$$name/premise ./cmd/premise; \
+		git archive HEAD README.md CHANGELOG.md LICENSE docs examples | tar -C dist/$$name -xf -; \
+		sh .ci/licenses > dist/$$name/THIRD_PARTY_LICENSES; \
 		tar -C dist -czf dist/$$name.tar.gz $$name; \
 		rm -r dist/$$name; \
 	done

@@ -12,8 +12,10 @@ import (
 
 const checkout = "../.."
 
-// TestMain puts this binary on the PATH as "premise", so that tests run real processes.
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"premise": main}) }
+var programs = map[string]func(){"premise": main}
+
+// TestMain puts this binary on the PATH as each of programs, so that tests run real processes.
+func TestMain(m *testing.M) { testscript.Main(m, programs) }
 
 // TestScripts runs testdata/*.txtar, each with a store of its own and $MEMORY, the example memory.
 func TestScripts(t *testing.T) {

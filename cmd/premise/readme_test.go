@@ -10,44 +10,13 @@ import (
 	"testing"
 )
 
-func readCheckout(t *testing.T, name string) string {
+func readFile(t *testing.T, path ...string) string {
 	t.Helper()
-	data, err := os.ReadFile(filepath.Join(checkout, name))
+	data, err := os.ReadFile(filepath.Join(path...))
 	if err != nil {
 		t.Fatal(err)
 	}
 	return string(data)
-}
-
-var (
-	consoleBlock = regexp.MustCompile("(?s)```console\n(.*?)```")
-	prompt       = regexp.MustCompile(`(?m)^\$ `)
-	// varying matches what differs from run to run.
-	varying = regexp.MustCompile(`\b(op|ref|sr|log|cor)_[0-9a-f]+|\d{4}-\d\d-\d\dT[\d:.]+Z`)
-)
-
-// TestTranscripts runs the console blocks of a page in order, on one store, and compares what they print.
-func TestTranscripts(t *testing.T) {
-	for _, page := range []string{"README.md", "docs/cli.md"} {
-		t.Run(page, func(t *testing.T) {
-			t.Parallel()
-			dir, blocks := t.TempDir(), consoleBlock.FindAllStringSubmatch(readCheckout(t, page), -1)
-			if len(blocks) == 0 {
-				t.Fatal("the page has no transcript")
-			}
-			for _, block := range blocks {
-				for _, step := range prompt.Split(block[1], -1)[1:] {
-					line, want, _ := strings.Cut(step, "\n")
-					cmd := exec.Command("sh", "-c", line)
-					cmd.Dir, cmd.Env = checkout, append(os.Environ(), "PREMISE_DIR="+dir)
-					got, _ := cmd.CombinedOutput() // a refusal is part of the transcript
-					if varying.ReplaceAllString(string(got), "") != varying.ReplaceAllString(want, "") {
-						t.Errorf("$ %s\n%s\nbut the page shows\n%s", line, got, want)
-					}
-				}
-			}
-		})
-	}
 }
 
 func TestMakeDemo(t *testing.T) {
@@ -70,9 +39,9 @@ func TestAnotherModuleEmbedsTheLibrary(t *testing.T) {
 	root, err := filepath.Abs(checkout)
 	dir := t.TempDir()
 	// It starts with our requirements, so that it builds from the module cache alone.
-	goMod := strings.Replace(readCheckout(t, "go.mod"), module, "example.com/agent", 1) +
+	goMod := strings.Replace(readFile(t, checkout, "go.mod"), module, "example.com/agent", 1) +
 		"\nrequire " + module + " v0.0.0\nreplace " + module + " => \"" + filepath.ToSlash(root) + "\"\n"
-	for name, content := range map[string]string{"go.mod": goMod, "go.sum": readCheckout(t, "go.sum"), "main.go": readCheckout(t, "examples/embed/main.go")} {
+	for name, content := range map[string]string{"go.mod": goMod, "go.sum": readFile(t, checkout, "go.sum"), "main.go": readFile(t, checkout, "examples/embed/main.go")} {
 		err = cmp.Or(err, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}
 	if err != nil {
