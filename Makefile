@@ -41,4 +41,4 @@ dist: build
 clean:
 	rm -rf bin dist
 
--include $(wildcard */*.mk)
+include fuzz/campaigns.mk

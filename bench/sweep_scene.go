@@ -164,7 +164,7 @@ func (s *scene) fill(word string) string {
 	case "event":
 		return must(s.store.Trace(s.ctx, recordOf(tenant, updated), premise.TraceOptions{})).Events[1].LogID
 	case "effect":
-		return must(s.store.EffectList(s.ctx, premise.EffectQuery{Limit: 1})).Effects[0].OpID
+		return must(s.store.EffectList(s.ctx, premise.EffectListOptions{Limit: 1})).Effects[0].OpID
 	case "new":
 		fact, _ := s.newPair()
 		return fact
@@ -186,11 +186,11 @@ func (s *scene) fill(word string) string {
 		must(s.store.EffectFinish(s.ctx, effect, 1, premise.Outcome{State: premise.IndeterminatePartial}))
 		return effect
 	case "token":
-		return must(s.store.CreateToken(s.ctx, premise.TokenOptions{Profile: "operator"})).Token
+		return must(s.store.TokenCreate(s.ctx, premise.TokenOptions{Profile: "operator"})).Token
 	case "publicKey":
 		return base64.StdEncoding.EncodeToString(newPublicKey())
 	case "key":
-		must(s.store.RegisterKey(s.ctx, name, newPublicKey()))
+		must(s.store.KeyRegister(s.ctx, name, newPublicKey()))
 		return name
 	}
 	panic("a case names the unknown $" + word)
