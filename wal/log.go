@@ -57,7 +57,8 @@ func (l *Log) Durable() Position { return Position(l.durable.Load()) }
 func (l *Log) SyncTimes() tally.Histogram { return l.writer.syncs.Histogram(1e6) }
 
 // Err returns the first I/O failure, or ErrClosed. From then on the log takes
-// no writes, and records past Durable may or may not be there when it reopens.
+// no writes and Durable is final. Later records may or may not be there when it
+// reopens.
 func (l *Log) Err() error {
 	if err := l.failure.Load(); err != nil {
 		return *err
@@ -65,7 +66,8 @@ func (l *Log) Err() error {
 	return nil
 }
 
-// fail makes err, unless it is nil, the log's lasting failure.
+// fail makes err, unless it is nil, the log's lasting failure. It needs writing:
+// a group in flight would be acknowledged after the caller had taken it back.
 func (l *Log) fail(err error) error {
 	if err == nil {
 		return nil

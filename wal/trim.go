@@ -52,7 +52,13 @@ func (l *Log) giveUp(through Position, remove func() error) error {
 	if err := cmp.Or(l.Wait(through), l.Err()); err != nil {
 		return err
 	}
-	return l.fail(remove())
+	err := remove()
+	if err == nil {
+		return nil
+	}
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	return l.fail(err)
 }
 
 // sealThrough rolls if the last segment holds p or an earlier record, and

@@ -26,11 +26,7 @@ func TestAnInterruptedErasureIsFinishedAtTheNextStart(t *testing.T) {
 	}
 	broken.Store(true)
 	err = e.Write(t.Context(), System, func(tx *state.Txn) error {
-		put := &commit.Op{
-			Kind: commit.Put, ID: "a", Lane: "facts", Stamp: tx.Now,
-			Version: &commit.Version{Ordinal: 1, ContentStamp: tx.Now}, Text: &commit.Text{Content: "a-secret"},
-		}
-		return errors.Join(tx.Do(put), tx.Do(tx.OpOn(tx.Graph.Find("a"), commit.Erase)))
+		return errors.Join(put(tx, "a", "a-secret"), tx.Do(tx.OpOn(tx.Graph.Find("a"), commit.Erase)))
 	})
 	if err != nil {
 		t.Fatal(err)
