@@ -32,14 +32,6 @@ func Do[Request, Reply any](ctx context.Context, c Client, op serve.Op[Request, 
 	return exchange[Reply](request, func(data []byte) ([]byte, error) { return c.Call(ctx, op.Name, data) })
 }
 
-// DoScoped is [Do] for a request that names a scope, as [serve.Op.Decode] returns it.
-func DoScoped[Request, Reply any](ctx context.Context, c Client, op serve.Op[Request, Reply], request serve.Scoped[Request]) (Reply, error) {
-	if request.Scope == "" {
-		return Do(ctx, c, op, request.Request)
-	}
-	return exchange[Reply](request, func(data []byte) ([]byte, error) { return c.Call(ctx, op.Name, data) })
-}
-
 // DoStream is [Do] for an operation that streams, such as [serve.Import].
 func DoStream[Request, Reply any](ctx context.Context, c Client, op serve.Op[Request, Reply], request Request, stream serve.Stream) (Reply, error) {
 	return exchange[Reply](request, func(data []byte) ([]byte, error) { return c.Stream(ctx, op.Name, data, stream) })
