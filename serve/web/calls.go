@@ -5,22 +5,17 @@ import (
 	"io"
 	"net/http"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/premise/premise"
 	"github.com/premise/premise/serve"
 	"github.com/premise/premise/serve/client"
 )
 
-const (
-	maxHeld    = 16 * premise.MaxRequest // bytes, by all requests together
-	bundleType = "application/octet-stream"
-)
+const bundleType = "application/octet-stream"
 
 // calls answers POST /api/v1/OP.
-type calls struct{ held *semaphore.Weighted }
+type calls struct{ bodies bodies }
 
-func newCalls() calls { return calls{semaphore.NewWeighted(maxHeld)} }
+func newCalls() calls { return calls{newBodies()} }
 
 // An operation that uploads has a file for its body, and its request in the query.
 func uploads(op *serve.Operation) bool   { return op.Streams && op.Writes }
@@ -40,11 +35,11 @@ func (c calls) serve(w http.ResponseWriter, r *http.Request, caller client.Clien
 	case r.URL.RawQuery != "": // ignoring ?dry_run=true would do real harm
 		return refuse(premise.ErrInvalid, "%s takes no query; put its fields in the JSON body", op.Name)
 	}
-	request, err := c.read(r)
+	request, err := c.bodies.read(r)
 	if err != nil {
 		return err
 	}
-	defer c.held.Release(int64(len(request)))
+	defer c.bodies.release(request)
 	if downloads(op) {
 		return download(r.Context(), w, caller, op, request)
 	}
@@ -53,32 +48,6 @@ func (c calls) serve(w http.ResponseWriter, r *http.Request, caller client.Clien
 		writeJSON(w, http.StatusOK, reply)
 	}
 	return err
-}
-
-// read returns the body, and leaves its length held.
-func (c calls) read(r *http.Request) (body []byte, err error) {
-	room := r.ContentLength
-	switch {
-	case room > premise.MaxRequest:
-		return nil, serve.TooLarge()
-	case room < 0:
-		room = premise.MaxRequest + 1
-	}
-	if !c.held.TryAcquire(room) {
-		waiting, stop := context.WithTimeout(r.Context(), patience/2)
-		defer stop()
-		if c.held.Acquire(waiting, room) != nil {
-			return nil, refuse(premise.ErrBusy, "the server is holding too many large requests; try again shortly")
-		}
-	}
-	defer func() { c.held.Release(room - int64(len(body))) }()
-	if body, err = io.ReadAll(io.LimitReader(r.Body, room)); err != nil {
-		return nil, refuse(premise.ErrInvalid, "the request's body did not arrive whole (%v); send it again", err)
-	}
-	if err := serve.CheckSize(body); err != nil {
-		return nil, err
-	}
-	return body, nil
 }
 
 func upload(w http.ResponseWriter, r *http.Request, caller client.Client, op *serve.Operation) error {

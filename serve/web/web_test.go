@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -69,6 +70,31 @@ func TestRequestsAreBoundedButImportsAreNot(t *testing.T) {
 		t.Errorf("a chunked request got %d", unsized.StatusCode)
 	}
 	c.expect(200, "", "POST /api/v1/import", strings.Repeat(`{"content":"x"}`+padding[:1<<20]+"\n", 17))
+}
+
+func TestStalledLargeRequestsHoldUpNoSmallOne(t *testing.T) {
+	store, c := served(t)
+	handler := web.Handler(store)
+	stats := func(body io.Reader, length int64) int {
+		request, reply := httptest.NewRequest(http.MethodPost, "/api/v1/stats", body), httptest.NewRecorder()
+		request.ContentLength = length
+		request.Header.Set("Authorization", "Bearer "+c.token)
+		handler.ServeHTTP(reply, request)
+		return reply.Code
+	}
+	var stalled sync.WaitGroup
+	defer stalled.Wait()
+	for range 16 { // all that the server will hold
+		body, sender := io.Pipe()
+		defer sender.Close()
+		stalled.Go(func() { stats(body, premise.MaxRequest) })
+		must(sender.Write(make([]byte, 1<<20)))
+	}
+	for _, length := range []int64{2, -1} {
+		if status := stats(strings.NewReader("{}"), length); status != http.StatusOK {
+			t.Errorf("a request of length %d got %d", length, status)
+		}
+	}
 }
 
 func TestImportAndExport(t *testing.T) {
