@@ -1,10 +1,7 @@
 package premise
 
 import (
-	"cmp"
 	"context"
-
-	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/premise/premise/index"
 	"github.com/premise/premise/internal/audit"
@@ -108,55 +105,4 @@ func (a auditor) listed(head *index.Head, state index.State) (Record, error) {
 		return a.record(a.access, head, state, ""), nil
 	}
 	return a.inFull(head, state)
-}
-
-func (s *Store) listThen(ctx context.Context, opts ListOptions) (page RecordPage, err error) {
-	var l listing
-	candidates := roaring.New()
-	err = s.read(ctx, func(v sight) (err error) {
-		l, err = v.parseListing(opts)
-		for state := index.State(0); err == nil && state < index.Absent; state++ {
-			candidates.Or(v.catalog.Select(v.access, state, l.lane, l.properties...))
-		}
-		return err
-	})
-	if err != nil {
-		return page, err
-	}
-	err = s.audit(ctx, func(a auditor) error {
-		at, err := a.resolve(opts.AsOf)
-		if err == nil {
-			candidates.RemoveRange(0, uint64(l.cursor.after)+1)
-			page, err = a.list(ctx, &l, candidates, at)
-		}
-		return err
-	})
-	return page, err
-}
-
-func (a auditor) list(ctx context.Context, l *listing, candidates *roaring.Bitmap, at audit.Moment) (RecordPage, error) {
-	page := l.newPage()
-	for number := range roaring.Values(candidates) {
-		head, then, err := a.recall(a.trail.Head(number), at)
-		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return RecordPage{}, err
-		}
-		if head == nil {
-			if newer, err := a.trail.NewerThan(number, at.Seq); newer || err != nil {
-				return page.RecordPage, err
-			}
-		}
-		if then != l.state || !l.selects(head) || l.cursor.opID != "" && head.DeathAt(at.Seq) == nil {
-			continue
-		}
-		if page.closeIfFull() {
-			break
-		}
-		record, err := a.listed(head, then)
-		if err != nil {
-			return RecordPage{}, err
-		}
-		page.add(head, record)
-	}
-	return page.RecordPage, nil
 }

@@ -46,11 +46,7 @@ func (s *Store) Stats(ctx context.Context) (stats Stats, err error) {
 			BulkRevocations: state.Registry.BulkTotal(), Archive: v.archiveStatus(), Effects: v.countEffects(),
 		}
 		for logged := range index.Absent {
-			count := state.Census.States[logged]
-			if !v.access.SeesAll() {
-				count = int(v.catalog.Select(v.access, logged, "").GetCardinality())
-			}
-			stats.Records[publicState(logged)] = count
+			stats.Records[publicState(logged)] = v.catalog.Count(v.access, logged)
 		}
 		if state.Resolver() != nil {
 			stats.Placement = Resolve

@@ -27,6 +27,9 @@ type Catalog struct {
 	lanes      sets[string]
 	scopes     sets[commit.Token]
 	properties sets[Property]
+	// moved has the records that are under more than one lane or scope, because
+	// engines wrote their id in different places.
+	moved roaring.Bitmap
 	// lastChanges has, for each block of records, the latest seq that changed one.
 	lastChanges []uint64
 }
@@ -85,6 +88,9 @@ func (c *Catalog) catchUp() {
 			break // rolled back
 		}
 		head := c.state.Graph.Head(record)
+		if head.Num == 0 {
+			continue // only heard of, and its first version may be anywhere
+		}
 		if lane == nil || head.Lane() != traits.Lane || head.ScopeToken() != traits.ScopeToken {
 			traits = *head.Traits
 			lane, scope = c.lanes.of(traits.Lane), c.scopes.of(traits.ScopeToken)
@@ -96,23 +102,44 @@ func (c *Catalog) catchUp() {
 		}
 		lane.Add(record)
 		scope.Add(record)
-		for _, p := range head.Notes().Properties {
-			c.properties.of(Property{p.Facet, p.Value}).Add(record)
-		}
+		c.fileNotes(head)
 	}
 	c.changed.Clear()
 }
 
-// Select returns the records in a logged state that a caller may be able to
-// see, and that may be in a lane, if one is given, and have some properties.
-// The caller excludes the writer.
-func (c *Catalog) Select(access *policy.Access, logged index.State, lane string, properties ...Property) *roaring.Bitmap {
+// fileNotes files a record under its properties, and wherever a list of the past
+// may find one of its earlier versions.
+func (c *Catalog) fileNotes(head *index.Head) {
+	for _, p := range head.Notes().Properties {
+		c.properties.of(Property{p.Facet, p.Value}).Add(head.Record)
+	}
+	for _, rival := range head.Notes().Rivals {
+		if rival.Lane != head.Lane() || rival.Scope != head.ScopeToken() {
+			c.lanes.of(rival.Lane).Add(head.Record)
+			c.scopes.of(rival.Scope).Add(head.Record)
+			c.moved.Add(head.Record)
+		}
+	}
+}
+
+// Count returns how many records in a logged state a caller can see. The caller
+// excludes the writer.
+func (c *Catalog) Count(access *policy.Access, logged index.State) int {
+	if access.SeesAll() {
+		return c.state.Census.States[logged]
+	}
 	c.catchUp()
 	records := &c.states[logged]
-	for _, clause := range c.conditions(access, lane, properties) {
+	for _, clause := range c.conditions(access, "", nil) {
 		records = clause.narrow(records)
 	}
-	return records
+	count := int(records.GetCardinality())
+	for record := range roaring.Values(roaring.And(records, &c.moved)) {
+		if head := c.state.Graph.Head(record); !access.Sees(head.Lane(), head.ScopeToken()) {
+			count--
+		}
+	}
+	return count
 }
 
 // readableLanes lists the lanes to look in, or is nil for all.
