@@ -193,3 +193,40 @@ func TestEffectListsFollowChanges(t *testing.T) {
 	must(m.EraseScope(t.Context(), "b", premise.EraseOptions{Reason: "test"}))
 	expect(m.Store, premise.EffectListOptions{Key: "pay"}, first)
 }
+
+func TestAnIDThatMovedIsCountedWhereItIsAndListedWhereItWas(t *testing.T) {
+	a, b := openMemory(t, nil), openMemory(t, nil)
+	must(a.Put(t.Context(), premise.Draft{ID: "tea", Content: "green", Scope: "ann"}))
+	must(b.Put(t.Context(), premise.Draft{ID: "tea", Content: "black", Scope: "bo", Lane: "preferences"}))
+	valid := func(scope string) int { return must(a.Scope(scope).Stats(t.Context())).Records[premise.Valid] }
+	then := premise.ListOptions{AsOf: premise.AtSeq(a.lastSeq()), Lane: "facts"}
+	if valid("ann") != 1 {
+		t.Fatalf("ann has %d", valid("ann"))
+	}
+	a.pull(b)
+	for range 2 {
+		if valid("ann") != 0 || valid("bo") != 1 {
+			t.Errorf("ann has %d, and bo %d", valid("ann"), valid("bo"))
+		}
+		if got := listedIDs(t, a.Scope("ann"), then); !slices.Equal(got, []string{"tea"}) {
+			t.Errorf("ann had %v", got)
+		}
+		a.reopen()
+	}
+}
+
+func TestScoresTellNothingOfHiddenRecords(t *testing.T) {
+	m := openMemory(t, nil)
+	must(m.PolicySet(t.Context(), []byte("[profiles.clerk]\nread = [\"facts\"]\n"), premise.PolicyOptions{}))
+	must(m.Put(t.Context(), premise.Draft{Content: "asthma", Scope: "ann"}))
+	score := func(s *premise.Store) float64 {
+		return must(s.Search(t.Context(), "asthma", premise.SearchOptions{})).Hits[0].Score
+	}
+	want := score(m.Store)
+	must(m.Put(t.Context(), premise.Draft{Content: "has asthma and hay fever", Scope: "bo", Lane: "preferences"}))
+	for _, caller := range []*premise.Store{m.Scope("ann"), m.As("clerk")} {
+		if got := score(caller); got != want {
+			t.Errorf("for %+v the score went from %v to %v", caller.Caller(), want, got)
+		}
+	}
+}

@@ -46,8 +46,8 @@ const defaultHits = 10
 
 // Search ranks the valid records by how well their content and subject match
 // any of the query's words. It ignores case and accents, stems English, finds
-// CJK substrings, and has no query syntax. The first search after a start
-// builds the index.
+// CJK substrings, and has no query syntax. Scores depend only on the records
+// searched. The first search after a start builds the index.
 func (s *Store) Search(ctx context.Context, query string, opts SearchOptions) (result SearchResult, err error) {
 	if s.batch != nil {
 		return result, errReadInBatch

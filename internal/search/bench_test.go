@@ -144,3 +144,21 @@ func BenchmarkSearch(b *testing.B) {
 		run("4-words-tenth-withheld", sampleQueries(docs, 4)...)
 	})
 }
+
+func BenchmarkSearchPart(b *testing.B) {
+	eachSize(b, func(b *testing.B, docs []Doc) {
+		for i := range docs {
+			docs[i].Lane, docs[i].Scope = uint32(i%4/3), uint32(1+i%997)
+		}
+		x, queries := New(), sampleQueries(docs, 4)
+		x.Add(docs)
+		for name, q := range map[string]Query{"large-lane": {Lanes: []uint32{0}}, "small-scope": {Scope: 7}} {
+			b.Run(name, func(b *testing.B) {
+				for i := 0; b.Loop(); i++ {
+					q.Text, q.Limit = queries[i%len(queries)], 10
+					x.Search(q)
+				}
+			})
+		}
+	})
+}

@@ -30,10 +30,11 @@ type Index struct {
 	lengths  []uint32        // by slot, in words; apart from docs because scoring reads nothing else
 	invalid  *roaring.Bitmap // withheld and removed slots
 	withheld *roaring.Bitmap
-	// lanes and scopes have the slots of each, whatever their state.
-	lanes, scopes slotSets
+	lanes    groups[uint32]
+	places   groups[place]
 
-	validDocs, validWords, removedDocs int
+	valid       totals
+	removedDocs int
 
 	vocabulary *vocabulary
 	tokenizers *sync.Pool // of *tokenizer, whose caches hold this vocabulary's ids
@@ -59,8 +60,8 @@ func New() *Index {
 		slotOf:     slotMap{},
 		invalid:    roaring.New(),
 		withheld:   roaring.New(),
-		lanes:      slotSets{},
-		scopes:     slotSets{},
+		lanes:      groups[uint32]{},
+		places:     groups[place]{},
 		vocabulary: vocabulary,
 		tokenizers: &sync.Pool{New: func() any { return &tokenizer{vocabulary: vocabulary} }},
 	}
@@ -81,10 +82,12 @@ func (x *Index) Add(docs []Doc) {
 func (x *Index) admit(slot uint32, info docInfo, withheld bool) {
 	x.slotOf.set(info.num, slot)
 	x.docs = append(x.docs, info)
-	x.lanes.add(info.lane, slot)
-	x.scopes.add(info.scope, slot)
-	x.validDocs++
-	x.validWords += int(x.lengths[slot])
+	size := totals{1, int(x.lengths[slot])}
+	x.valid.add(size)
+	for _, g := range x.groupsOf(info) {
+		g.slots.Add(slot)
+		g.valid.add(size)
+	}
 	if withheld {
 		x.Withhold(info.num)
 	}
@@ -110,17 +113,18 @@ func (x *Index) Remove(num uint32) {
 	}
 }
 
-// Restore indexes doc as withheld, whatever became of its Num before.
-func (x *Index) Restore(doc Doc) {
-	doc.Withheld = true
-	x.Add([]Doc{doc})
-}
-
 func (x *Index) invalidate(slot uint32, state docState) {
 	if x.docs[slot].state == stateValid {
-		x.validDocs--
-		x.validWords -= int(x.lengths[slot])
+		loss := totals{-1, -int(x.lengths[slot])}
+		x.valid.add(loss)
+		for _, g := range x.groupsOf(x.docs[slot]) {
+			g.valid.add(loss)
+		}
 		x.invalid.Add(slot)
 	}
 	x.docs[slot].state = state
+}
+
+func (x *Index) groupsOf(info docInfo) [2]*group {
+	return [...]*group{x.lanes.of(info.lane), x.places.of(place{info.lane, info.scope})}
 }

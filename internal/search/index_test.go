@@ -3,6 +3,7 @@ package search
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -18,6 +19,10 @@ type naive map[uint32]Doc
 // search returns every valid and every withheld match, best first.
 func (n naive) search(q Query) (valid, withheld []Hit) {
 	terms := slices.Compact(slices.Sorted(strings.FieldsSeq(q.Text)))
+	n = maps.Clone(n)
+	maps.DeleteFunc(n, func(_ uint32, doc Doc) bool {
+		return q.Lanes != nil && !slices.Contains(q.Lanes, doc.Lane) || q.Scope != 0 && doc.Scope != 0 && doc.Scope != q.Scope
+	})
 	var docs, words float64
 	holding := map[string]float64{}
 	for _, doc := range n {
@@ -34,9 +39,6 @@ func (n naive) search(q Query) (valid, withheld []Hit) {
 	}
 	average := max(words, 1) / max(docs, 1)
 	for _, doc := range n {
-		if q.Lanes != nil && !slices.Contains(q.Lanes, doc.Lane) || q.Scope != 0 && doc.Scope != 0 && doc.Scope != q.Scope {
-			continue
-		}
 		hit := Hit{Num: doc.Num}
 		for _, term := range terms {
 			var count float64
@@ -150,12 +152,7 @@ func TestAgreesWithNaiveBM25(t *testing.T) {
 			for range g.IntN(3 * batch) {
 				num := g.Uint32N(next + 2)
 				switch action := g.IntN(20); {
-				case action == 0:
-					doc := g.docs(num, 1)[0]
-					x.Restore(doc)
-					doc.Withheld = true
-					model[num] = doc
-				case action == 1:
+				case action < 2:
 					model.add(x, g.docs(num, 1))
 				case action < 5:
 					x.Withhold(num)
@@ -195,11 +192,7 @@ func TestAgreesWithinSmallScopesAndLanes(t *testing.T) {
 	}
 	model.add(x, docs)
 	for range 60 {
-		q := g.query()
-		if (q.Scope != 0 || q.Lanes != nil) == (x.narrowest(&q) == nil) {
-			t.Fatalf("%+v is narrowed to %v", q, x.narrowest(&q))
-		}
-		model.check(t, x, q, nil)
+		model.check(t, x, g.query(), nil)
 	}
 }
 

@@ -20,7 +20,7 @@ const (
 // Query asks for the documents that hold any word of Text.
 type Query struct {
 	Text          string
-	Lanes         []uint32 // nil for all
+	Lanes         []uint32 // nil for all; none that has documents may come twice
 	Scope         uint32   // 0 for all; otherwise that scope and unscoped documents
 	Limit, Offset int
 
@@ -54,10 +54,10 @@ type searcher struct {
 
 var searchers = sync.Pool{New: func() any { return new(searcher) }}
 
-// Search ranks the valid documents by BM25, with statistics taken over all valid documents.
+// Search ranks the valid documents by BM25, with statistics taken over those that the query covers.
 func (x *Index) Search(q Query) Result {
 	s := searchers.Get().(*searcher)
-	s.plan(x, q.Text, x.narrowest(&q))
+	s.plan(x, &q)
 	offset, limit := min(max(q.Offset, 0), len(x.docs)), min(max(q.Limit, 0), len(x.docs))
 	s.hits.reset(offset + limit + 1) // one extra tells whether there are more
 	s.withheld.reset(withheldSampleSize)
@@ -68,9 +68,7 @@ func (x *Index) Search(q Query) Result {
 		s.withheld.offer(match)
 	}
 	s.scanner.scanWithheld(s.clauses, func(slot uint32, score points) {
-		if doc := x.docs[slot]; q.covers(doc) {
-			withhold(ranked{score, doc.num})
-		}
+		withhold(ranked{score, x.docs[slot].num})
 	})
 	s.scanner.scanBest(s.clauses, &s.hits, func(slot uint32) bool {
 		return x.docs[slot].state == stateValid && q.covers(x.docs[slot])
@@ -98,22 +96,18 @@ func (x *Index) Search(q Query) Result {
 	return result
 }
 
-func (q *Query) covers(doc docInfo) bool {
-	return (q.Scope == 0 || doc.scope == 0 || doc.scope == q.Scope) &&
-		(q.Lanes == nil || slices.Contains(q.Lanes, doc.lane))
-}
-
-// plan makes a clause for each term of text that the index holds, ordered by rising bound.
-func (s *searcher) plan(x *Index, text string, within part) {
-	model := newBM25(x.validDocs, x.validWords)
+// plan makes a clause for each term that is in what the query covers, ordered by rising bound.
+func (s *searcher) plan(x *Index, q *Query) {
+	within := x.partFor(q)
+	model := newBM25(within.totals.docs, within.totals.words)
 	s.scanner.model, s.scanner.lengths = model, x.lengths
-	for _, spelling := range s.analyzer.queryTerms(text[:min(len(text), MaxQueryBytes)]) {
+	for _, spelling := range s.analyzer.queryTerms(q.Text[:min(len(q.Text), MaxQueryBytes)]) {
 		term := x.vocabulary.find(spelling)
 		if term == nil {
 			continue
 		}
 		list := term.postings(x.lengths)
-		valid, withheld := x.classify(list.slotSet)
+		valid, withheld := x.classify(list.slotSet, q, &within)
 		if valid == 0 && withheld.bitmap == nil && len(withheld.tail) == 0 {
 			continue
 		}
@@ -121,7 +115,7 @@ func (s *searcher) plan(x *Index, text string, within part) {
 		s.clauses = append(s.clauses, clause{
 			postings: list,
 			slots:    within.of(list.slotSet),
-			withheld: within.of(withheld),
+			withheld: withheld,
 			weight:   weight,
 			bound:    model.score(weight, list.maxCount, list.minLength),
 		})
@@ -133,19 +127,24 @@ func (s *searcher) plan(x *Index, text string, within part) {
 	slices.SortFunc(s.clauses, func(a, b clause) int { return cmp.Compare(a.bound, b.bound) })
 }
 
-// classify counts the valid documents of set, and picks out the withheld ones.
-func (x *Index) classify(set slotSet) (valid int, withheld slotSet) {
+// classify counts the valid documents of set that a query covers, and picks out the withheld ones.
+func (x *Index) classify(set slotSet, q *Query, within *part) (valid int, withheld slotSet) {
 	if set.bitmap != nil {
-		valid = int(set.bitmap.GetCardinality() - set.bitmap.AndCardinality(x.invalid))
-		if set.bitmap.Intersects(x.withheld) {
-			withheld.bitmap = roaring.And(set.bitmap, x.withheld)
+		if within.valid == nil {
+			valid = int(set.bitmap.GetCardinality() - set.bitmap.AndCardinality(x.invalid))
+		} else {
+			valid = int(set.bitmap.AndCardinality(within.valid))
+		}
+		if set.bitmap.Intersects(within.withheld) {
+			withheld.bitmap = roaring.And(set.bitmap, within.withheld)
 		}
 	}
 	for _, slot := range set.tail {
-		switch x.docs[slot].state {
-		case stateValid:
+		switch doc := x.docs[slot]; {
+		case !q.covers(doc):
+		case doc.state == stateValid:
 			valid++
-		case stateWithheld:
+		case doc.state == stateWithheld:
 			withheld.tail = append(withheld.tail, slot)
 		}
 	}
