@@ -117,9 +117,9 @@ func (s *survey) around(head *index.Head, after uint64) (near Neighbourhood, err
 	for _, premise := range atMost(s.premisesOf(head), nearFanout) {
 		others = append(append(others, premise), atMost(s.premisesOf(premise), farFanout)...)
 	}
-	for _, id := range near.Explanation.Path {
-		if step, err := s.find(id); err == nil {
-			others = append(others, step)
+	for _, step := range path {
+		if now := s.graph.Head(step.Record); sees(s.access, step) && sees(s.access, now) {
+			others = append(others, now)
 		}
 	}
 	if err := s.include(others...); err != nil {

@@ -86,3 +86,15 @@ func TestNearbyAndCausesKeepToTheCallersScope(t *testing.T) {
 	must(m.Readmit(t.Context(), "b1", premise.ReadmitOptions{Cites: []string{}}))
 	expect(m.Store, premise.CauseOptions{OpID: large.OpID}, "shared", 2)
 }
+
+func TestNearbyDoesNotTakeAHiddenStepForARecordOfThatName(t *testing.T) {
+	m := openMemory(t, nil)
+	m.put(premise.Hidden)
+	must(m.Put(t.Context(), premise.Draft{ID: "his", Content: "x", Scope: "bo"}))
+	m.put("shared", "his")
+	m.forget("his")
+	near := must(m.Scope("ann").Nearby(t.Context(), "shared", premise.NearbyOptions{}))
+	if !slices.Equal(near.Explanation.Path, []string{"shared", premise.Hidden}) || len(near.Nodes) != 1 {
+		t.Errorf("%+v", near)
+	}
+}
