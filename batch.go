@@ -8,8 +8,6 @@ import (
 	"sync"
 
 	"github.com/premise/premise/internal/commit"
-	"github.com/premise/premise/internal/engine"
-	"github.com/premise/premise/internal/state"
 )
 
 // BatchOptions apply to a batch as a whole.
@@ -115,36 +113,5 @@ func (b *batch) withoutOwnRef(err *Error) *Error {
 	case "if_ref":
 		err.Message = fmt.Sprintf("%q is changed earlier in this batch; give if_ref only in its first change", err.ID)
 	}
-	return err
-}
-
-// pipeline gathers what some writes have yet to wait for.
-type pipeline struct {
-	mu     sync.Mutex
-	ticket engine.Ticket
-	over   bool
-}
-
-// Pipeline lets the writes on p share one fsync. Each is a change of its own,
-// and may fail alone, but returns before it is durable: its result stands only
-// once Pipeline has returned nil, and until then Get and Check do not show it.
-func (s *Store) Pipeline(calls func(p *Store)) error {
-	p := s.derive()
-	p.pipeline = new(pipeline)
-	calls(p)
-	p.pipeline.mu.Lock()
-	defer p.pipeline.mu.Unlock()
-	p.pipeline.over = true
-	return failure(s.engine.Wait(p.pipeline.ticket))
-}
-
-func (p *pipeline) submit(ctx context.Context, s *Store, plan func(*state.Txn) error) error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.over {
-		return s.engine.Write(ctx, s.actor(), plan)
-	}
-	ticket, err := s.engine.Submit(ctx, s.actor(), plan)
-	p.ticket = p.ticket.Later(ticket)
 	return err
 }

@@ -156,8 +156,7 @@ func (v sight) summarize(effects ...*ledger.Effect) []EffectSummary {
 			hidden = append(hidden, EffectSummary{OpID: Hidden, State: EffectState(e.State)})
 		}
 	}
-	all := slices.Concat(shown, hidden)
-	return all[:min(len(all), defaultPage)]
+	return atMost(slices.Concat(shown, hidden), defaultPage)
 }
 
 // refuseOver refuses a call because of an effect, which the format's first verb names.

@@ -88,7 +88,7 @@ func (v sight) effectCandidates(q *EffectListOptions) (iter.Seq[*ledger.Topic], 
 	if q.Cursor != "" {
 		e, err := v.findEffect(q.Cursor)
 		if err != nil {
-			return nil, refuse(ErrInvalid, "cursor %.80q is not one that this operation gave; pass its last next, or none", q.Cursor).field("cursor")
+			return nil, badCursor(q.Cursor)
 		}
 		last = e.Topic
 	}

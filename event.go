@@ -141,7 +141,7 @@ func (a auditor) linked(id string) string {
 	if id == "" {
 		return ""
 	}
-	return a.shownIDs(a.access, []string{id})[0]
+	return a.hideIDs(a.access, []string{id})[0]
 }
 
 // showTombstone binds a deletion to the version that it removed.

@@ -102,10 +102,13 @@ func (v sight) explain(head *index.Head) (Explanation, []*index.Head, error) {
 	return e, path, err
 }
 
+// shownIDs names some versions, as far as the caller may know them.
 func (v sight) shownIDs(heads []*index.Head) []string {
 	ids := make([]string, len(heads))
 	for i, head := range heads {
-		ids[i] = shownID(v.access, head)
+		if ids[i] = Hidden; sees(v.access, head) {
+			ids[i] = head.ID()
+		}
 	}
 	return ids
 }

@@ -54,16 +54,3 @@ func (s *Store) Export(ctx context.Context, w io.Writer, opts ExportOptions) (Ex
 	signed, err := s.sign(end)
 	return ExportSummary{signed, size}, err
 }
-
-// bundleError explains why a bundle could not be read.
-func bundleError(err error) error {
-	fault, ok := errors.AsType[*bundle.Error](err)
-	switch {
-	case !ok:
-		return failure(err)
-	case fault.TooLarge:
-		return refuse(ErrTooLarge, "%v; nothing was changed", fault)
-	default:
-		return refuse(ErrInvalid, "%v; nothing was changed. Copy or export it again", fault)
-	}
-}

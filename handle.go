@@ -156,3 +156,11 @@ func unknownProfile(p *policy.Policy, name string) error {
 	known := strings.Join(slices.Sorted(maps.Keys(p.Profiles)), ", ")
 	return refuse(ErrInvalid, "profile %q does not exist; use one of %s", name, known).field("profile")
 }
+
+// cachedAccess is access for a handle that has already proved sound.
+func (s *Store) cachedAccess() *policy.Access {
+	if access, err := s.access(); err == nil {
+		return access
+	}
+	return s.cached.Load()
+}

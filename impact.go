@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sort"
 
 	"github.com/premise/premise/invalidation"
 )
@@ -55,7 +54,7 @@ func (s *Store) Impact(ctx context.Context, id string, opts ImpactOptions) (impa
 		effects := v.effectsOn(root.Num, nums)
 		impact.Effects, impact.EffectCount = v.summarize(effects...), len(effects)
 		drawn := []uint32{root.Num}
-		for _, num := range nums[sort.Search(len(nums), func(i int) bool { return uint64(nums[i]) > after }):] {
+		for _, num := range pastCursor(nums, after) {
 			head := v.graph.HeadOf(num)
 			if !sees(v.access, head) {
 				continue

@@ -1,7 +1,6 @@
 package premise
 
 import (
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -22,11 +21,6 @@ const (
 	MaxBatch      = wire.MaxItems // operations in a batch, ids in a check, items in a page
 	MaxRequest    = 16 << 20
 	MaxBatchBytes = 256 << 20 // of the records that a batch writes or returns
-)
-
-const (
-	defaultPage = 100
-	sampleSize  = 10
 )
 
 // checkText checks text that may be empty.
@@ -74,34 +68,4 @@ func checkCount(field string, count, limit int) error {
 		return refuse(ErrTooLarge, "%s has %d items; the limit is %d", field, count, limit).field(field)
 	}
 	return nil
-}
-
-// pageSize returns how many items a list may return.
-func pageSize(limit, byDefault int) (int, error) {
-	switch {
-	case limit < 0:
-		return 0, refuse(ErrInvalid, "limit is negative; give 1 or more, or leave it out").field("limit")
-	case limit > MaxBatch:
-		return 0, refuse(ErrTooLarge, "limit is over %d; take smaller pages, and follow next", MaxBatch).field("limit")
-	case limit == 0:
-		return byDefault, nil
-	default:
-		return limit, nil
-	}
-}
-
-// parseCursor reads a cursor that is a number. None is 0.
-func parseCursor(cursor string) (uint64, error) {
-	if cursor == "" {
-		return 0, nil
-	}
-	position, err := strconv.ParseUint(cursor, 10, 63)
-	if err != nil {
-		return 0, refuse(ErrInvalid, "cursor %.80q is not one that this operation gave; pass its last next, or none", cursor).field("cursor")
-	}
-	return position, nil
-}
-
-func formatCursor[N uint32 | uint64 | int](position N) string {
-	return strconv.FormatUint(uint64(position), 10)
 }

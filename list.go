@@ -34,9 +34,6 @@ type RecordPage struct {
 	Next    string   `json:"next,omitzero"`
 }
 
-// pageBytes ends a page early, so that a list of large records stays small.
-const pageBytes = 4 << 20
-
 // listCursor is where a list goes on. It carries the operation, so that the
 // cursor in a [Change] needs nothing beside it.
 type listCursor struct {
@@ -121,7 +118,7 @@ func (l *listing) selects(head *index.Head) bool {
 // and erased ones come without their content.
 func (s *Store) List(ctx context.Context, opts ListOptions) (page RecordPage, err error) {
 	if !opts.AsOf.IsZero() {
-		return s.listPast(ctx, opts)
+		return s.listThen(ctx, opts)
 	}
 	err = s.read(ctx, func(v sight) error {
 		l, err := v.parseListing(opts)

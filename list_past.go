@@ -21,8 +21,8 @@ type pastListing struct {
 	done bool
 }
 
-// listPast holds the lock to find candidates, but not to read their pasts.
-func (s *Store) listPast(ctx context.Context, opts ListOptions) (RecordPage, error) {
+// listThen holds the lock to find candidates, but not to read their pasts.
+func (s *Store) listThen(ctx context.Context, opts ListOptions) (RecordPage, error) {
 	var l pastListing
 	var scan catalog.Scan
 	err := s.read(ctx, func(v sight) (err error) {

@@ -100,3 +100,16 @@ func readBundle(ctx context.Context, in io.Reader, progress func(Progress)) (*Me
 	})
 	return &MergedBundle{Engine: end.Origin, Seq: end.Seq}, entries, err
 }
+
+// bundleError explains why a bundle could not be read.
+func bundleError(err error) error {
+	fault, ok := errors.AsType[*bundle.Error](err)
+	switch {
+	case !ok:
+		return failure(err)
+	case fault.TooLarge:
+		return refuse(ErrTooLarge, "%v; nothing was changed", fault)
+	default:
+		return refuse(ErrInvalid, "%v; nothing was changed. Copy or export it again", fault)
+	}
+}

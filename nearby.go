@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sort"
 
 	"github.com/premise/premise/index"
 )
@@ -101,8 +100,7 @@ func (s *survey) around(head *index.Head, after uint64) (near Neighbourhood, err
 	if err := s.includeCounting(math.MaxInt, head); err != nil {
 		return near, err
 	}
-	later := s.dependents[head].nums
-	later = later[sort.Search(len(later), func(i int) bool { return uint64(later[i]) > after }):]
+	later := pastCursor(s.dependents[head].nums, after)
 	if len(later) > nearFanout {
 		near.Next = formatCursor(later[nearFanout-1])
 	}
@@ -127,8 +125,6 @@ func (s *survey) around(head *index.Head, after uint64) (near Neighbourhood, err
 	}
 	return near, s.describeAll(&near)
 }
-
-func atMost[T any](items []T, n int) []T { return items[:min(n, len(items))] }
 
 func (s *survey) headsOf(nums []uint32) (heads []*index.Head) {
 	for _, num := range nums {
@@ -176,13 +172,12 @@ func (s *survey) premisesOf(head *index.Head) (premises []*index.Head) {
 	return premises
 }
 
-func (s *survey) describeAll(near *Neighbourhood) (err error) {
+func (s *survey) describeAll(near *Neighbourhood) error {
 	for _, head := range s.heads {
-		current, premises, content := s.stateOf(head), s.premisesOf(head), ""
-		if current > index.Revoked {
-			if content, err = s.contentOf(head); err != nil {
-				return err
-			}
+		current, premises := s.stateOf(head), s.premisesOf(head)
+		content, err := s.shownContent(head, current)
+		if err != nil {
+			return err
 		}
 		near.Nodes = append(near.Nodes, Neighbour{
 			head.ID(), head.Lane(), publicState(current), fmt.Sprintf("%.*s", excerptSize, content), len(premises),

@@ -101,66 +101,6 @@ type Correction struct {
 	Text string `json:"text"`
 }
 
-// View is a valid version as [Store.Get] returns it: its content, with the rest
-// a call away.
-type View struct {
-	Content string
-
-	// No more than four words fit in registers. With more, Get took half as long again.
-	head  *index.Head
-	store *Store
-}
-
-func (s *Store) view(head *index.Head) View { return View{head.Content(), head, s} }
-
-// ID returns the record's id.
-func (v View) ID() string {
-	if v.head == nil {
-		return ""
-	}
-	return v.head.ID()
-}
-
-// Lane returns the record's lane.
-func (v View) Lane() string {
-	if v.head == nil {
-		return ""
-	}
-	return v.head.Lane()
-}
-
-// Ref names the version that was read. Cite it in what you derive from it.
-func (v View) Ref() string {
-	if v.head == nil {
-		return ""
-	}
-	return v.store.graph.Ref(v.head.Num).String()
-}
-
-// Version counts the record's versions from 1.
-func (v View) Version() int {
-	if v.head == nil {
-		return 0
-	}
-	return int(v.head.Ordinal)
-}
-
-// Record returns the version in full, as it was when read.
-func (v View) Record() Record {
-	if v.head == nil {
-		return Record{}
-	}
-	return v.store.record(v.store.cachedAccess(), v.head, index.Valid, v.Content)
-}
-
-// cachedAccess is access for a handle that has already proved sound.
-func (s *Store) cachedAccess() *policy.Access {
-	if access, err := s.access(); err == nil {
-		return access
-	}
-	return s.cached.Load()
-}
-
 // record describes a version to a caller.
 func (s *Store) record(access *policy.Access, head *index.Head, state index.State, content string) Record {
 	traits, extra, authors := *head.Traits, head.Details(), head.Authors()
@@ -179,7 +119,7 @@ func (s *Store) record(access *policy.Access, head *index.Head, state index.Stat
 	}
 	if extra.Notes != nil {
 		record.Properties, record.Groups = head.Properties(commit.Labelled), head.Properties(commit.Group)
-		record.Connections = s.shownIDs(access, head.Properties(commit.Connection))
+		record.Connections = s.hideIDs(access, head.Properties(commit.Connection))
 	}
 	return record
 }
@@ -191,8 +131,8 @@ func (s *Store) citation(access *policy.Access, num uint32) Citation {
 	return Citation{Hidden, Hidden}
 }
 
-// shownIDs hides, in place, the ids that the caller may not know.
-func (s *Store) shownIDs(access *policy.Access, ids []string) []string {
+// hideIDs hides, in place, the ids that the caller may not know.
+func (s *Store) hideIDs(access *policy.Access, ids []string) []string {
 	for i, id := range ids {
 		if head := s.graph.Find(id); !access.SeesAll() && (head == nil || !sees(access, head)) {
 			ids[i] = Hidden

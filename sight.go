@@ -42,14 +42,6 @@ func sees(access *policy.Access, head *index.Head) bool {
 	return access.SeesAll() || access.Sees(head.Lane(), head.ScopeToken())
 }
 
-// shownID is a record's id, as far as the caller may know it.
-func shownID(access *policy.Access, head *index.Head) string {
-	if sees(access, head) {
-		return head.ID()
-	}
-	return Hidden
-}
-
 func (v sight) stateOf(head *index.Head) index.State { return v.engine.State.StateOf(head, v.now) }
 
 // find returns the head of a record that the caller can see.
@@ -137,12 +129,19 @@ func (v *sight) contentOf(head *index.Head) (content string, err error) {
 	return content, err
 }
 
-// describeRecord describes a record in any state. One that is deleted, revoked
-// or erased is without its content.
-func (v *sight) describeRecord(head *index.Head, current index.State) (record Record, err error) {
-	var content string
-	if current > index.Revoked {
-		content, err = v.contentOf(head)
+// showsContent is false for a record that is deleted, revoked or erased.
+func showsContent(state index.State) bool { return state > index.Revoked }
+
+// shownContent returns as much of a record's content as its state allows.
+func (v *sight) shownContent(head *index.Head, current index.State) (string, error) {
+	if !showsContent(current) {
+		return "", nil
 	}
+	return v.contentOf(head)
+}
+
+// describeRecord describes a record in any state.
+func (v *sight) describeRecord(head *index.Head, current index.State) (Record, error) {
+	content, err := v.shownContent(head, current)
 	return v.record(v.access, head, current, content), err
 }

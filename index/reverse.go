@@ -96,6 +96,14 @@ func (s *spill) remove(num uint32) (empty bool) {
 	return len(s.list) == 0
 }
 
+// hub returns a record's set if it is kept as a bitmap, or else nil.
+func (r *reverseIndex) hub(record uint32) *roaring.Bitmap {
+	if set := r.sets.at(record); set[0] == spilled {
+		return r.spills[set[1]].hub
+	}
+	return nil
+}
+
 // list returns a record's set in ascending order. A hub's is copied to buffer.
 func (r *reverseIndex) list(record uint32, buffer *[]uint32) []uint32 {
 	switch set := r.sets.at(record); {
@@ -132,10 +140,23 @@ func (g *Graph) RecordDependents(record uint32, buffer *[]uint32) []uint32 {
 	return g.reverse.list(record, buffer)
 }
 
+// FirstDependents is [Graph.RecordDependents] for no more than the first few,
+// at a cost that does not grow with a hub.
+func (g *Graph) FirstDependents(record uint32, most int) (first []uint32, more bool) {
+	if hub := g.reverse.hub(record); hub != nil {
+		size := int(hub.GetCardinality())
+		first = make([]uint32, min(most, size))
+		hub.ManyIterator().NextMany(first)
+		return first, size > most
+	}
+	list := g.reverse.list(record, nil)
+	return list[:min(most, len(list))], len(list) > most
+}
+
 // HasEdge reports whether the reverse index lists dependent under premise.
 func (g *Graph) HasEdge(premise, dependent uint32) bool {
-	if set := g.reverse.sets.at(g.Owner(premise)); set[0] == spilled && g.reverse.spills[set[1]].hub != nil {
-		return g.reverse.spills[set[1]].hub.Contains(dependent)
+	if hub := g.reverse.hub(g.Owner(premise)); hub != nil {
+		return hub.Contains(dependent)
 	}
 	_, found := slices.BinarySearch(g.reverse.list(g.Owner(premise), nil), dependent)
 	return found

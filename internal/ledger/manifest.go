@@ -17,7 +17,7 @@ import (
 // Manifest lists a session's effects in the order begun. Those of a released
 // session are as they were at its release.
 func (l *Ledger) Manifest(session *Topic) []*Effect {
-	effects := l.BegunIn(session.ID)
+	effects := l.begunIn(session.ID)
 	if release := session.First(commit.ReleaseSession); release != nil {
 		for i, e := range effects {
 			effects[i] = judge(e.asOf(release.Seen))

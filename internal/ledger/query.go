@@ -81,8 +81,8 @@ func (l *Ledger) openAmong(sets iter.Seq[map[string]struct{}]) []*Effect {
 	return slices.DeleteFunc(l.sorted(ids), func(e *Effect) bool { return !e.Open() })
 }
 
-// BegunIn lists the effects of which a session began an attempt.
-func (l *Ledger) BegunIn(session string) []*Effect {
+// begunIn lists the effects of which a session began an attempt.
+func (l *Ledger) begunIn(session string) []*Effect {
 	return l.sorted(slices.Collect(maps.Keys(l.bySession[session])))
 }
 

@@ -36,9 +36,6 @@ func (p posting) compare(other posting) int {
 // post adds an effect under each of its terms, or takes it out. Its state leaves
 // clashes aside, which can only make it indeterminate.
 func (x *indexes) post(e *Effect, member bool) {
-	if e == nil || len(e.Attempts) == 0 {
-		return
-	}
 	terms := append(make([]Term, 0, 4), SessionTerm(e.Begin.Session), ScopeTerm(e.Scope), StateTerm(e.State))
 	if text, _ := e.Text(); text.Key != "" {
 		terms = append(terms, KeyTerm(text.Key))
@@ -58,7 +55,9 @@ func (l *Ledger) WithAny(last *Topic, terms ...Term) iter.Seq[*Topic] {
 	l.postOnce.Do(func() {
 		l.byTerm = btreemap.New[posting, string](16, posting.compare)
 		for topic := range l.BegunAfter(nil) {
-			l.post(judge(topic), true)
+			if e := judge(topic); len(e.Attempts) > 0 {
+				l.post(e, true)
+			}
 		}
 	})
 	return func(yield func(*Topic) bool) {

@@ -32,8 +32,8 @@ const (
 	maxParts = 1024
 )
 
-// ErrSealed reports a message that the mesh key does not open.
-var ErrSealed = errors.New("it was forged, damaged, or sealed under another mesh key")
+// errSealed reports a message that the mesh key does not open.
+var errSealed = errors.New("it was forged, damaged, or sealed under another mesh key")
 
 // Keys are derived from the mesh's shared secret.
 type Keys struct {
@@ -88,11 +88,11 @@ func (k *Keys) Seal(subject string, body []byte) [][]byte {
 func (k *Keys) Open(subject string, message []byte) (Part, error) {
 	nonce := k.aead.NonceSize()
 	if len(message) < nonce {
-		return Part{}, ErrSealed
+		return Part{}, errSealed
 	}
 	plain, err := k.aead.Open(nil, message[:nonce], message[nonce:], []byte(subject))
 	if err != nil {
-		return Part{}, ErrSealed
+		return Part{}, errSealed
 	}
 	r := codec.NewReader(plain)
 	r.Require(r.Byte() == format)

@@ -121,8 +121,8 @@ func (t Token) revokedBy(e *commit.Event) Token {
 	return t
 }
 
-// TokensIn lists in order the ids of the tokens that are bound to a scope.
-func (r *Registry) TokensIn(scope commit.Token) (ids []string) {
+// tokensIn lists in order the ids of the tokens that are bound to a scope.
+func (r *Registry) tokensIn(scope commit.Token) (ids []string) {
 	for id, token := range r.tokens.All() {
 		if token.ScopeToken == scope && scope != (commit.Token{}) {
 			ids = append(ids, id)
@@ -135,7 +135,7 @@ func (r *Registry) TokensIn(scope commit.Token) (ids []string) {
 // EraseTokens revokes the tokens of the scope that an event erases, and drops
 // their text. It returns their ids, for the caller to scrub.
 func (r *Registry) EraseTokens(j *table.Journal, e *commit.Event) []string {
-	ids := r.TokensIn(e.Op.Scope)
+	ids := r.tokensIn(e.Op.Scope)
 	for _, id := range ids {
 		token, _ := r.tokens.Get(id)
 		token.Name, token.Scope = "", ""

@@ -71,7 +71,7 @@ func TestExactNameRanksFirst(t *testing.T) {
 
 func TestHugeQueryKeepsItsRarestTerms(t *testing.T) {
 	var common strings.Builder
-	for i := range 3 * MaxQueryTerms {
+	for i := range 3 * maxQueryTerms {
 		fmt.Fprintf(&common, "w%d ", i)
 	}
 	x := indexOf(common.String(), common.String(), "zebra", "unread")

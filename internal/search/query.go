@@ -11,8 +11,8 @@ import (
 const (
 	// MaxQueryBytes is how much of a query's text is read.
 	MaxQueryBytes = 16 << 10
-	// MaxQueryTerms is how many distinct terms are searched. A longer query keeps its rarest.
-	MaxQueryTerms = 64
+	// maxQueryTerms is how many distinct terms are searched. A longer query keeps its rarest.
+	maxQueryTerms = 64
 
 	withheldSampleSize = 5
 )
@@ -120,9 +120,9 @@ func (s *searcher) plan(x *Index, q *Query) {
 			bound:    model.score(weight, list.maxCount, list.minLength),
 		})
 	}
-	if len(s.clauses) > MaxQueryTerms {
+	if len(s.clauses) > maxQueryTerms {
 		slices.SortStableFunc(s.clauses, func(a, b clause) int { return cmp.Compare(b.weight, a.weight) })
-		s.clauses = slices.Delete(s.clauses, MaxQueryTerms, len(s.clauses))
+		s.clauses = slices.Delete(s.clauses, maxQueryTerms, len(s.clauses))
 	}
 	slices.SortFunc(s.clauses, func(a, b clause) int { return cmp.Compare(a.bound, b.bound) })
 }

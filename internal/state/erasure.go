@@ -24,9 +24,9 @@ func (tx *Txn) applyScopeErasure(e *commit.Event) {
 	tx.todo.erased = append(tx.todo.erased, e.Op.Scope)
 }
 
-// ScopeErasureOf returns the erasure that stands against something written in
+// scopeErasureOf returns the erasure that stands against something written in
 // a scope by a writer who had seen only some events.
-func (s *State) ScopeErasureOf(scope commit.Token, seen commit.Seen) (ScopeErasure, bool) {
+func (s *State) scopeErasureOf(scope commit.Token, seen commit.Seen) (ScopeErasure, bool) {
 	if scope == (commit.Token{}) {
 		return ScopeErasure{}, false
 	}
@@ -40,7 +40,7 @@ func (tx *Txn) reviewScope(head *index.Head) error {
 		return nil
 	}
 	for scope, seen := range scopesOf(head) {
-		if erasure, due := tx.ScopeErasureOf(scope, seen); due {
+		if erasure, due := tx.scopeErasureOf(scope, seen); due {
 			op := tx.OpOn(head, commit.Erase)
 			op.Reason = erasure.Reason
 			return tx.Emit(op)

@@ -53,7 +53,7 @@ func (tx *Txn) applyLedger(e *commit.Event) error {
 }
 
 func (s *State) erasureStands(scope commit.Token, known commit.Seen) bool {
-	_, stands := s.ScopeErasureOf(scope, known)
+	_, stands := s.scopeErasureOf(scope, known)
 	return stands
 }
 

@@ -37,7 +37,7 @@ func (tx *Txn) applyNote(head *index.Head, e *commit.Event) *index.Head {
 	if mark.Version != (commit.Ref{}) {
 		num := tx.Graph.Num(mark.Version)
 		// An adjustment can be lifted, so it does not say that the subject is lost.
-		said := tx.IsMarked(head, mark.State) && (op.Kind != commit.Supersede || tx.LostSubject(head))
+		said := tx.IsMarked(head, mark.State) && (op.Kind != commit.Supersede || tx.lostSubject(head))
 		if num != 0 && (num != head.Num || said) {
 			return head // about a replaced version, or said already
 		}

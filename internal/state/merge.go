@@ -59,7 +59,7 @@ func (tx *Txn) Merge(entry commit.Entry) (events uint64, err error) {
 		return 0, err
 	}
 	for i := range offeredOps {
-		tx.AdoptTokens(c.ID.Stream, &offeredOps[i])
+		tx.adoptTokensFrom(c.ID.Stream, &offeredOps[i])
 	}
 	return c.Events, tx.supplyTexts(&offered, offeredOps)
 }

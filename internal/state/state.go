@@ -157,14 +157,3 @@ func (s *State) StateOf(head *index.Head, now int64) index.State {
 	}
 	return state
 }
-
-// Watch returns a set of all the records, to which each is added again when it
-// changes. The caller empties it, under the lock.
-func (s *State) Watch() *roaring.Bitmap {
-	s.watching.Lock()
-	defer s.watching.Unlock()
-	changed := roaring.New()
-	changed.AddRange(1, uint64(s.Graph.Records())+1)
-	s.watchers = append(s.watchers, changed)
-	return changed
-}

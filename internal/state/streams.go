@@ -161,9 +161,9 @@ func (tx *Txn) applyEntry(entry *commit.Entry, h *commit.Header, ops []commit.Op
 	return nil
 }
 
-// AdoptTokens rewrites the tokens of an operation from a stream as this
+// adoptTokensFrom rewrites the tokens of an operation from a stream as this
 // engine's own.
-func (s *State) AdoptTokens(from commit.Stream, op *commit.Op) {
+func (s *State) adoptTokensFrom(from commit.Stream, op *commit.Op) {
 	stream, _ := s.Streams.Get(from)
 	s.adoptTokens(&stream, op)
 }

@@ -78,7 +78,7 @@ func (tx *Txn) reviewClaim(head *index.Head) error {
 	if rival.record == head.Record {
 		rival = c.runnerUp
 	}
-	if tx.outbids(bid{claim.Stamp, head.Record}, rival) || tx.LostSubject(head) {
+	if tx.outbids(bid{claim.Stamp, head.Record}, rival) || tx.lostSubject(head) {
 		return nil
 	}
 	op := tx.OpOn(head, commit.Supersede)
@@ -86,9 +86,9 @@ func (tx *Txn) reviewClaim(head *index.Head) error {
 	return tx.Emit(op)
 }
 
-// LostSubject reports whether a record is marked as superseded in its subject,
+// lostSubject reports whether a record is marked as superseded in its subject,
 // which unlike an adjustment cannot be lifted.
-func (s *State) LostSubject(head *index.Head) bool {
+func (s *State) lostSubject(head *index.Head) bool {
 	for _, mark := range s.Standing(head, index.Superseded) {
 		if mark.Version != (commit.Ref{}) {
 			return true

@@ -196,26 +196,6 @@ func (s *State) Undo(u *Unit) {
 	}
 }
 
-// Expose tells watchers of the transaction's changes so far, so that it can ask
-// an index that follows them. They are told again if it is rolled back.
-func (tx *Txn) Expose() {
-	tx.notify(tx.unit, tx.unit.exposed)
-	tx.unit.exposed = len(tx.unit.steps)
-}
-
-func (s *State) notify(u *Unit, firstStep int) {
-	for _, changed := range s.watchers {
-		for _, step := range u.steps[firstStep:] {
-			switch step.action {
-			case addedRecord, replaced:
-				changed.Add(step.head.Record)
-			case swept:
-				changed.AddMany(u.Sweeps[step.sweep].records)
-			}
-		}
-	}
-}
-
 // Release frees what memory held only until the unit was visible and in the
 // history: replaced heads, dead content and dead edges. It calls pause often,
 // where the caller may let go of the lock for a moment.

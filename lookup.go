@@ -1,31 +1,77 @@
 package premise
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/premise/premise/index"
 	"github.com/premise/premise/internal/audit"
 	"github.com/premise/premise/internal/commit"
+	"github.com/premise/premise/internal/policy"
 	"github.com/premise/premise/internal/state"
 )
 
-// recall returns a record's head and state at a moment, or nil if the caller
-// would not have found it. An erasure reaches back to the record's beginning.
-func (a auditor) recall(now *index.Head, at audit.Moment) (*index.Head, index.State, error) {
-	if now == nil {
-		return nil, index.Absent, nil
-	}
-	head, err := a.trail.Recall(now, at.Seq)
+// Selector names a record by its id, or as the holder of a subject.
+type Selector struct {
+	ID      string `json:"id,omitzero"`
+	Subject string `json:"subject,omitzero"`
+	// Lane is the subject's; by default, facts.
+	Lane string `json:"lane,omitzero"`
+	AsOf Moment `json:"as_of,omitzero"`
+}
+
+// Lookup is [Store.Get] with the whole record, by subject too, and as of any
+// moment. A caller bound to a scope gets that scope's holder, or else the unscoped one.
+func (s *Store) Lookup(ctx context.Context, selector Selector) (record Record, err error) {
 	switch {
-	case err != nil || head == nil || !sees(a.access, head):
-		return nil, index.Absent, err
-	case state.IsErased(now) && sees(a.access, now):
-		return now, index.Erased, nil
-	case state.IsErased(now):
-		return nil, index.Absent, nil
-	default:
-		return head, head.StateAt(at.Seq, at.Time), nil
+	case (selector.ID == "") == (selector.Subject == ""), selector.ID != "" && selector.Lane != "":
+		return record, refuse(ErrInvalid, "give either id, or subject and optionally lane").field("id")
+	case !selector.AsOf.IsZero():
+		return s.lookupThen(ctx, selector)
+	case selector.Subject != "":
+		err = s.read(ctx, func(v sight) error {
+			head, err := v.holder(selector, func(subject commit.Token) (*index.Head, error) {
+				head, _ := v.engine.State.Holder(subject)
+				return head, nil
+			})
+			if err == nil {
+				record, err = v.serve(head)
+			}
+			return err
+		})
+		return record, err
 	}
+	if err := requireName("id", selector.ID); err != nil {
+		return record, err
+	}
+	view, err := s.Get(selector.ID)
+	if err == errNoRecord { //nolint:errorlint // Get's own, which names no id
+		err = notFound(selector.ID)
+	}
+	return view.Record(), failure(err)
+}
+
+// holder returns the last record that was put with a subject.
+func (v sight) holder(selector Selector, holderOf func(subject commit.Token) (*index.Head, error)) (*index.Head, error) {
+	lane, err := v.lane(cmp.Or(selector.Lane, policy.DefaultLane))
+	if err = cmp.Or(err, requireName("subject", selector.Subject)); err != nil {
+		return nil, err
+	}
+	for _, scope := range []string{v.caller.Scope, ""} {
+		head, err := holderOf(v.engine.State.Tokens.Subject(lane, scope, selector.Subject))
+		if err != nil || head != nil && head.Num != 0 && sees(v.access, head) {
+			return head, err
+		}
+	}
+	return nil, refuse(ErrNotFound, "no record has that subject in lane %s; put one, or search", lane)
+}
+
+// serve returns a record if it is valid, and otherwise its refusal.
+func (v sight) serve(head *index.Head) (Record, error) {
+	if err := v.requireValid(head); err != nil {
+		return Record{}, err
+	}
+	return v.record(v.access, head, index.Valid, head.Content()), nil
 }
 
 func (s *Store) lookupThen(ctx context.Context, selector Selector) (record Record, err error) {
@@ -91,18 +137,4 @@ func (a auditor) refusalThen(head *index.Head, then index.State, at audit.Moment
 	}
 	refusal := &Error{Code: Code(then.String()), ID: head.ID(), State: publicState(then), Cause: publicCause(expiryOf(root), a.access.Sees)}
 	return refusal.worded()
-}
-
-// inFull describes a version with its content, whatever its state.
-func (a auditor) inFull(head *index.Head, state index.State) (Record, error) {
-	content, err := a.trail.Content(head)
-	return a.record(a.access, head, state, content), err
-}
-
-// listed describes a version as a list does: without content if it was removed.
-func (a auditor) listed(head *index.Head, state index.State) (Record, error) {
-	if state <= index.Revoked {
-		return a.record(a.access, head, state, ""), nil
-	}
-	return a.inFull(head, state)
 }
