@@ -26,12 +26,26 @@
 // serve lets others reach it. Every error matches a [Code] under [errors.Is],
 // and gives an [*Error] under [errors.As].
 //
+// # Common options
+//
+// These fields mean the same wherever they appear.
+//
+//   - DryRun reports what a write would do, and changes nothing.
+//   - Confirm allows a write that would otherwise fail with [ErrBulkRevocation].
+//   - Latest lets an id in Cites stand for its current version, even if the
+//     record has had other content.
+//   - Source is where a change came from, as the caller states it.
+//     [Store.Revoke] can name it later.
+//   - Limit is the size of a page: 100 unless it says otherwise, and at most
+//     [MaxBatch]. Cursor is the Next of the page before.
+//   - AsOf reads the store as it was at a [Moment].
+//
 // # Where to look
 //
 //   - Write: [Store.Put], [Store.Update], [Store.Property], [Store.Batch], [Store.Import].
 //   - Read: [Store.Get], [Store.Lookup], [Store.Check], [Store.List], [Store.Search].
 //   - Retract: [Store.Impact], [Store.Forget], [Store.Correct], [Store.Revoke], [Store.Erase].
-//   - Repair: [Store.Explain], [Store.Readmit], [Store.Undelete], [Store.ReadmitOp].
+//   - Repair: [Store.StaleCauses], [Store.Explain], [Store.Readmit], [Store.Undelete], [Store.ReadmitOp].
 //   - Act once on the outside world: [Store.SessionOpen], [RunEffect].
 //   - Audit: [Store.Trace], [Store.Events], [Store.History], [Store.Follow].
 //   - Restrict: [Store.As], [Store.Scope], [Store.PolicySet], [Store.TokenCreate], [Signer].

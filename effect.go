@@ -11,11 +11,12 @@ import (
 // EffectState is what is known of an effect's outcome.
 type EffectState string
 
+// The states of an effect.
 const (
-	InFlight             EffectState = EffectState(ledger.InFlight)
-	FullyCommitted       EffectState = EffectState(ledger.Committed)
-	RolledBack           EffectState = EffectState(ledger.RolledBack)
-	IndeterminatePartial EffectState = EffectState(ledger.Indeterminate)
+	InFlight             EffectState = EffectState(ledger.InFlight)      // an attempt holds its lease
+	FullyCommitted       EffectState = EffectState(ledger.Committed)     // it was carried out
+	RolledBack           EffectState = EffectState(ledger.RolledBack)    // it changed nothing, and may run again
+	IndeterminatePartial EffectState = EffectState(ledger.Indeterminate) // nobody knows; see [Store.EffectResolve]
 )
 
 // Limits on effects, in bytes or items, and on their leases.

@@ -42,16 +42,16 @@ func (s *Store) EffectGet(ctx context.Context, opID string) (effect Effect, err 
 }
 
 // EffectList lists the effects that the caller can see.
-func (s *Store) EffectList(ctx context.Context, q EffectListOptions) (page EffectPage, err error) {
-	limit, err := pageSize(q.Limit, defaultPage)
+func (s *Store) EffectList(ctx context.Context, opts EffectListOptions) (page EffectPage, err error) {
+	limit, err := pageSize(opts.Limit, defaultPage)
 	if err != nil {
 		return page, err
 	}
-	if q.State != "" && q.State != InFlight && !ledger.State(q.State).IsOutcome() {
-		return page, refuse(ErrInvalid, "state %.40q is unknown; use %s, %s, %s or %s", q.State, InFlight, FullyCommitted, RolledBack, IndeterminatePartial).field("state")
+	if opts.State != "" && opts.State != InFlight && !ledger.State(opts.State).IsOutcome() {
+		return page, refuse(ErrInvalid, "state %.40q is unknown; use %s, %s, %s or %s", opts.State, InFlight, FullyCommitted, RolledBack, IndeterminatePartial).field("state")
 	}
 	err = s.read(ctx, func(v sight) error {
-		candidates, err := v.effectCandidates(&q)
+		candidates, err := v.effectCandidates(&opts)
 		if err != nil {
 			return err
 		}
@@ -61,7 +61,7 @@ func (s *Store) EffectList(ctx context.Context, q EffectListOptions) (page Effec
 				continue
 			}
 			e := v.ledger().Effect(topic.ID)
-			if !q.matches(e) {
+			if !opts.matches(e) {
 				continue
 			}
 			if len(page.Effects) == limit {

@@ -28,20 +28,20 @@ const (
 
 // A call that is refused with one of these codes has changed nothing.
 const (
-	ErrInvalid          Code = "invalid"
-	ErrTooLarge         Code = "too_large"
-	ErrConflict         Code = "conflict"
-	ErrCycle            Code = "cycle"
-	ErrStalePremise     Code = "stale_premise"
-	ErrMissingPremise   Code = "missing_premise"
-	ErrAmbiguousPremise Code = "ambiguous_premise"
-	ErrBulkRevocation   Code = "bulk_revocation"
-	ErrRateLimited      Code = "rate_limited"
-	ErrDenied           Code = "denied"
-	ErrBusy             Code = "busy"
-	ErrIndeterminate    Code = "indeterminate"
-	ErrBlocked          Code = "blocked"
-	ErrUnresolved       Code = "unresolved"
+	ErrInvalid          Code = "invalid"           // the request is malformed, or breaks a lane's rules
+	ErrTooLarge         Code = "too_large"         // it is past a limit
+	ErrConflict         Code = "conflict"          // an id or key is taken, or the target is in another state
+	ErrCycle            Code = "cycle"             // a write would invalidate its own premise
+	ErrStalePremise     Code = "stale_premise"     // a cited version is not valid
+	ErrMissingPremise   Code = "missing_premise"   // a cited record does not exist
+	ErrAmbiguousPremise Code = "ambiguous_premise" // a cited id has had more than one content
+	ErrBulkRevocation   Code = "bulk_revocation"   // it would take many records with it, and needs Confirm
+	ErrRateLimited      Code = "rate_limited"      // too many of those were confirmed in an hour
+	ErrDenied           Code = "denied"            // the caller's profile, scope or token forbids it
+	ErrBusy             Code = "busy"              // the effect is in flight
+	ErrIndeterminate    Code = "indeterminate"     // the effect may or may not have happened
+	ErrBlocked          Code = "blocked"           // another effect, or a gap, must be resolved first
+	ErrUnresolved       Code = "unresolved"        // the session has effects in flight or unresolved
 )
 
 // These codes are failures of the store, not refusals. A write that fails
@@ -55,6 +55,7 @@ const (
 // that found the directory in use.
 var ErrLocked = errors.New("the store has another owner")
 
+// Error returns the code itself.
 func (c Code) Error() string { return string(c) }
 
 // Hidden stands in for the id of a record that the caller may not read.

@@ -16,7 +16,9 @@ import (
 const MaxPolicy = 256 << 10
 
 // PolicyFile declares lanes, profiles and the bulk limits. Its JSON is a policy
-// file, as [Store.PolicySet] takes it.
+// file, as [Store.PolicySet] takes it. Its fields are BulkThreshold, BulkPerHour,
+// Lanes, each with Schema, Signed and Home, and Profiles, each with Read, Write
+// and May.
 type PolicyFile = policy.File
 
 // Policy is the policy in force.

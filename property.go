@@ -12,6 +12,7 @@ import (
 // PropertyAction is what a [PropertyEdit] does.
 type PropertyAction string
 
+// The actions of a [PropertyEdit].
 const (
 	AddProperty    PropertyAction = "add"        // takes Properties
 	RemoveProperty PropertyAction = "remove"     // takes Properties

@@ -16,6 +16,7 @@ import (
 // State is a record's standing: the first of these that applies.
 type State string
 
+// The states of a record.
 const (
 	Erased     State = "erased"     // its text was destroyed
 	Deleted    State = "deleted"    // it was forgotten
