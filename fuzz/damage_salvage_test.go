@@ -63,7 +63,7 @@ func (l loggedTruth) changesAfter(seq uint64) (changes uint64) {
 }
 
 func (v *victim) checkSalvage(t *testing.T, damaged string, h harm, withArchive bool) (outcome string) {
-	dir, opts := damaged + "-salvaged", premise.SalvageOptions{}
+	dir, opts := damaged+"-salvaged", premise.SalvageOptions{}
 	if withArchive {
 		opts.Archive = v.archive
 	}

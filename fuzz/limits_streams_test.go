@@ -144,8 +144,8 @@ func TestLimitsOfFraming(t *testing.T) {
 		says    string
 	}{
 		"line of 384 MiB": {io.LimitReader(endless("", "x"), peakCeiling), "16 MiB"},
-		"deepest nesting":   {strings.NewReader(toolCall("put", deepest)), "JSON-RPC"},
-		"batch":             {strings.NewReader(crammed("[", "0", "]")), "10000"},
+		"deepest nesting": {strings.NewReader(toolCall("put", deepest)), "JSON-RPC"},
+		"batch":           {strings.NewReader(crammed("[", "0", "]")), "10000"},
 	} {
 		l.try(t, name+"/MCP", func(t *testing.T, ctx context.Context) {
 			if answer := l.askMCP(t, ctx, c.message); !strings.Contains(answer.Error.Message, c.says) {
