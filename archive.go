@@ -31,8 +31,9 @@ func (v sight) archiveStatus() *ArchiveStatus {
 }
 
 // VerifyArchive checks every engine's files in an archive folder, with no store:
-// each hash chain and signature, and that no commit is missing or repeated. Only
-// a checkpoint shows that its end was not cut off. Seq is that of the longest log.
+// each hash chain and signature, and that no commit is missing or repeated. Unless
+// the store was closed, only a checkpoint shows that its end was not cut off. Seq
+// is that of the longest log.
 func VerifyArchive(ctx context.Context, folder string, opts VerifyOptions) (Verification, error) {
 	witness, err := opts.witness()
 	if err != nil {

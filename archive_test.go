@@ -178,8 +178,16 @@ func TestOnlyTheWholeArchiveOfAClosedStoreLeavesNoGap(t *testing.T) {
 		t.Errorf("from the whole archive: %+v", summary)
 	}
 	seal := must(filepath.Glob(folder + "/*/closed"))[0]
-	must(0, os.WriteFile(cut+strings.TrimPrefix(seal, folder), must(os.ReadFile(seal)), 0o600))
-	requireGap("with its last blocks lost", cut)
+	cutSeal := cut + strings.TrimPrefix(seal, folder)
+	must(0, os.WriteFile(cutSeal, must(os.ReadFile(seal)), 0o600))
+	_, err := premise.Restore(ctx, t.TempDir(), bytes.NewReader(bundle), premise.RestoreOptions{Archive: cut})
+	for _, said := range []string{refused(t, premise.ErrInvalid, err).Message, archiveProblems(t, cut, premise.Checkpoint{})} {
+		if !strings.Contains(said, "has lost the events from seq") {
+			t.Errorf("of an archive that stops short of its seal: %q", said)
+		}
+	}
+	must(0, os.Remove(cutSeal))
+	requireGap("with its last blocks and its seal lost", cut)
 
 	m.opts = &premise.Options{StopArchive: true}
 	m.reopen()

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/premise/premise"
@@ -57,4 +58,53 @@ func TestARefusedOpenLeavesTheArchiveSealed(t *testing.T) {
 	if seals := must(filepath.Glob(archive + "/*/closed")); len(seals) != 1 {
 		t.Errorf("the archive has the seals %q", seals)
 	}
+}
+
+func TestARefusedOpenKeepsALinkToADiskThatIsAway(t *testing.T) {
+	dir := t.TempDir()
+	must(0, os.Symlink(dir+"/away", dir+"/wal"))
+	must(0, os.Mkdir(dir+"/history", 0o700))
+	refused(t, premise.ErrCorrupt, errorOf(premise.Open(dir, nil)))
+	must(os.Readlink(dir + "/wal"))
+}
+
+func TestSalvageReadsPastDamageInTheArchive(t *testing.T) {
+	m, folder, files, _ := archivedForHours(t)
+	damaged := copyOf(t, m.Dir())
+	must(0, os.RemoveAll(damaged+"/history"))
+	// Of six commits, the log keeps the first and the archive all the rest.
+	rewriteWAL(damaged, func(records [][]byte) [][]byte { return append(records[:1], make([][]byte, 5)...) })
+	blocks := must(os.ReadFile(files[0]))
+	blocks[len(blocks)/4] ^= 1
+	must(0, os.WriteFile(files[0], blocks, 0o600))
+	if summary := must(premise.Salvage(t.Context(), t.TempDir(), damaged, premise.SalvageOptions{Archive: folder})); summary.Gap || summary.Seq != 6 {
+		t.Errorf("%+v", summary)
+	}
+}
+
+func TestSalvageOfAnOlderCopy(t *testing.T) {
+	m, folder, files, _ := archivedForHours(t)
+	older, size := copyOf(t, m.Dir()), must(os.Stat(files[2])).Size()
+	m.reopen()
+	m.forget("r0")
+	must(0, m.Close())
+	salvage := func(folder string) (dir string, _ premise.SalvageSummary) {
+		dir = t.TempDir()
+		return dir, must(premise.Salvage(t.Context(), dir, older, premise.SalvageOptions{Archive: folder}))
+	}
+
+	cut := copyOf(t, folder)
+	must(0, os.Truncate(cut+strings.TrimPrefix(files[2], folder), size))
+	if _, summary := salvage(cut); !summary.Gap {
+		t.Errorf("the archive's seal tells of a later change, yet: %+v", summary)
+	}
+
+	// The copy goes its own way, with as many events as its archive.
+	m.Store = must(premise.Open(older, m.opts))
+	m.forget("r1")
+	must(0, m.Close())
+	must(0, os.RemoveAll(older+"/wal"))
+	dir, _ := salvage(folder)
+	m.Store = must(premise.Open(dir, m.opts))
+	m.expect(premise.Deleted, "r1")
 }

@@ -13,7 +13,7 @@ type Remains struct {
 	Reach Position
 
 	last    Position // the last that the segments hold, or have given up
-	endSeen bool     // the last segment is there
+	endSeen bool     // the last segment is there, ends cleanly, and has a witness
 	closed  Position // where the witness says the log was closed
 	shut    bool
 }
@@ -27,22 +27,23 @@ func (r *Remains) EndsAt(p Position) bool {
 // sides of any damage, and changes no file. What cannot be read counts as lost.
 func Gather(dir, witnessPath string) *Remains {
 	d, r := directory{path: dir}, &Remains{Records: map[Position][]byte{}}
-	m, markErr := d.readMark()
+	m, _ := d.readMark() // a damaged one says nothing
 	segments := d.segmentsDespiteStrays()
 	g := gatherer{Remains: r, id: m.ID}
 	r.last, r.Reach = m.Base, m.High
-	unread := false
+	endsCleanly := false
 	for _, index := range segments {
 		data, err := os.ReadFile(d.segmentPath(index))
-		unread = err != nil
-		g.readSegment(data)
+		endsCleanly = isPadding(g.readSegment(data)) && err == nil
 	}
 	said, _ := readWitness(witnessPath)
 	if said != nil {
 		r.Reach, r.closed, r.shut = max(r.Reach, said.Synced), said.Synced, said.Closed
 	}
 	r.Reach = max(r.Reach, r.last)
-	r.endSeen = len(segments) > 0 && !unread && slices.Max(segments) >= m.LastSegment && (markErr == nil || said != nil)
+	// Open takes a garbled end or witness for the work of a crash. In a log that
+	// is known to be damaged, either may hide an acknowledged record.
+	r.endSeen = endsCleanly && said != nil && slices.Max(segments) >= m.LastSegment
 	return r
 }
 
@@ -63,18 +64,20 @@ type gatherer struct {
 	next    uint64 // the entry that may continue partial
 }
 
-func (g *gatherer) readSegment(data []byte) {
+// readSegment returns what follows the last intact entry.
+func (g *gatherer) readSegment(data []byte) []byte {
 	if e, ok := decodeEntry(data); ok && g.id == (logID{}) {
 		g.id = e.id
 	}
 	for g.id != (logID{}) {
 		e, rest, ok := nextEntry(data, g.id)
 		if !ok {
-			return
+			break
 		}
 		g.readEntry(e)
 		data = rest
 	}
+	return data
 }
 
 func (g *gatherer) readEntry(e entry) {

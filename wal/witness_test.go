@@ -67,3 +67,19 @@ func TestOnlyAClosedWitnessVouchesForAMissingLog(t *testing.T) {
 		}
 	}
 }
+
+func TestGatherDoubtsAnEndThatNothingVouchesFor(t *testing.T) {
+	img, witness := witnessedLog(t, false)
+	check(t, os.WriteFile(witness, testimony{Synced: 19}.encode(), 0o600)) // as after a power loss
+	if !Gather(img.write(t), witness).EndsAt(20) {
+		t.Error("a clean end past the witness is doubted")
+	}
+	if Gather(img.write(t), witness+".gone").EndsAt(20) {
+		t.Error("the end is trusted without a witness")
+	}
+	tail := img[img.segment(-1)]
+	tail[len(tail)-1] ^= 1
+	if Gather(img.write(t), witness).EndsAt(19) {
+		t.Error("a garbled last entry is taken for none")
+	}
+}

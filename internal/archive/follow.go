@@ -12,11 +12,12 @@ import (
 
 // Follow extends a chain by the set's commits after it, and passes each to
 // visit. since is the time of the chain's last commit. It returns the set's last
-// checkpoint that is not behind the chain, or nil. A set that skips, repeats or
-// belongs to another log is an [*Error].
-func (s Set) Follow(ctx context.Context, chain *checkpoint.Chain, since int64, visit func(bundle.Item) error) (end *checkpoint.Checkpoint, err error) {
-	start := chain.Seq
-	err = s.Each(since, func(block *Block) error {
+// checkpoint that is not behind the chain, or nil, and whether the engine's log
+// ended there. A set that skips, repeats, stops short of its seal or belongs to
+// another log is an [*Error].
+func (s Set) Follow(ctx context.Context, chain *checkpoint.Chain, since int64, visit func(bundle.Item) error) (end *checkpoint.Checkpoint, whole bool, err error) {
+	start, seal := chain.Seq, s.seal()
+	err = s.each(since, func(block *Block) error {
 		switch {
 		case end == nil && block.End.Seq < start:
 			return nil
@@ -49,7 +50,14 @@ func (s Set) Follow(ctx context.Context, chain *checkpoint.Chain, since int64, v
 		}
 		return ctx.Err()
 	})
-	return end, err
+	switch {
+	case err != nil || seal == nil:
+		return end, false, err
+	case seal.Seq > chain.Seq:
+		return end, false, &Error{string(s), fmt.Errorf("it has lost the events from seq %d to %d, where the store was closed; "+
+			"to use it without them, and any forget among them, remove its file %q", chain.Seq+1, seal.Seq, sealFile)}
+	}
+	return end, end != nil && seal.Key.Equal(end.Key) && chain.IsAt(seal), nil
 }
 
 // Verify checks a whole set, against a checkpoint unless that is nil, and
@@ -57,7 +65,7 @@ func (s Set) Follow(ctx context.Context, chain *checkpoint.Chain, since int64, v
 func (s Set) Verify(ctx context.Context, witness *checkpoint.Checkpoint) (uint64, error) {
 	var chain checkpoint.Chain
 	chain.Expect(witness)
-	end, err := s.Follow(ctx, &chain, 0, func(bundle.Item) error { return nil })
+	end, _, err := s.Follow(ctx, &chain, 0, func(bundle.Item) error { return nil })
 	switch {
 	case err != nil:
 		return chain.Seq, err

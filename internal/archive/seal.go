@@ -41,13 +41,13 @@ func (s Set) Unseal(disk durable.Disk) error {
 	return errors.Join(disk.Remove(s.sealPath()), disk.SyncDir(string(s)))
 }
 
-// SealedAt reports whether the engine said that its log ended at a block's end.
-// A seal that cannot be read says nothing.
-func (s Set) SealedAt(end *checkpoint.Checkpoint) bool {
-	signed, err := os.ReadFile(s.sealPath())
-	if err != nil {
-		return false
-	}
+// seal returns where the engine said that its log ended, or nil. One that cannot
+// be read says nothing. Read it before the blocks, which a writer may be adding to.
+func (s Set) seal() *checkpoint.Checkpoint {
+	signed, _ := os.ReadFile(s.sealPath())
 	seal, err := checkpoint.Open(signed)
-	return err == nil && seal.Digest == sealDigest && seal.Key.Equal(end.Key) && seal.Seq == end.Seq && seal.LogHash == end.LogHash
+	if err != nil || seal.Digest != sealDigest {
+		return nil
+	}
+	return &seal
 }

@@ -99,13 +99,19 @@ func scan(file *io.SectionReader, visit func(*Block) error) (offset int64, err e
 	return offset, nil
 }
 
+// blockBefore returns the sound block that ends at an offset, or nil, and where it starts.
+func blockBefore(file *io.SectionReader, end int64) (*Block, int64) {
+	length, _ := lengthAt(file, end-lengthSize)
+	start := end - length - 2*lengthSize
+	if block, next, _ := readBlock(file, start); next == end {
+		return block, start
+	}
+	return nil, end
+}
+
 // finalBlock returns the block that a file ends with, or nil if it ends badly.
 func finalBlock(file *io.SectionReader) *Block {
-	length, _ := lengthAt(file, file.Size()-lengthSize)
-	block, next, _ := readBlock(file, file.Size()-length-2*lengthSize)
-	if next != file.Size() {
-		return nil
-	}
+	block, _ := blockBefore(file, file.Size())
 	return block
 }
 
@@ -150,10 +156,10 @@ func (s Set) Last() (*Block, error) {
 	return t.last, err
 }
 
-// Each visits the blocks in order, from the file that holds a time on. It
+// each visits the blocks in order, from the file that holds a time on. It
 // passes over a last block that is cut short, as a crash or a writer at work
 // leaves it. Any other fault in the files is an [*Error].
-func (s Set) Each(since int64, visit func(*Block) error) error {
+func (s Set) each(since int64, visit func(*Block) error) error {
 	files, err := s.files()
 	for i := 0; err == nil && i < len(files); i++ {
 		if files[i] < s.fileAt(since) {

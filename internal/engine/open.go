@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -105,10 +106,12 @@ func (e *Engine) draft(identity Identity) error {
 	_, err := os.Stat(e.path(draftIdentity))
 	interrupted := err == nil
 	for _, part := range storeParts {
-		if _, err := os.Stat(e.path(part)); err == nil && !interrupted {
+		if interrupted {
+			err = os.RemoveAll(e.path(part))
+		} else if _, err = os.Lstat(e.path(part)); err == nil {
 			return &history.DamageError{Path: e.path(IdentityFile), Err: fmt.Errorf("it is missing, though %s exists", part)}
 		}
-		if err := os.RemoveAll(e.path(part)); err != nil {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}

@@ -178,11 +178,11 @@ func (r *restorer) addArchive(ctx context.Context, after *checkpoint.Checkpoint)
 	} else if last != nil && last.End.Origin != after.Origin {
 		return false, false, &archive.Error{Path: string(set), Err: fmt.Errorf("it is of %s, and the bundle is of %s", last.End.Origin, after.Origin)}
 	}
-	end, err := set.Follow(ctx, &r.from.Bundle.Chain, r.State.Progress.Clock, func(item bundle.Item) error {
+	end, whole, err := set.Follow(ctx, &r.from.Bundle.Chain, r.State.Progress.Clock, func(item bundle.Item) error {
 		archive.ToggleKey(&item.Entry, r.Identity.TokenKey)
 		return r.add(item)
 	})
-	return end != nil, end != nil && set.SealedAt(end), err
+	return end != nil, whole, err
 }
 
 func (r *restorer) add(item bundle.Item) error {

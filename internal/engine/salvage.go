@@ -60,8 +60,11 @@ func Salvage(ctx context.Context, config Config, from Salvaging) (Salvaged, erro
 	}
 	defer release() //nolint:errcheck // nothing was written
 	old, err := readIdentity(filepath.Join(from.Damaged, IdentityFile))
+	if _, damaged := errors.AsType[*history.DamageError](err); damaged {
+		err = &HopelessError{fmt.Errorf("without its keys, no scope, subject or effect could be told again: %w", err)}
+	}
 	if err != nil {
-		return Salvaged{}, &HopelessError{fmt.Errorf("without its keys, no scope, subject or effect could be told again: %w", err)}
+		return Salvaged{}, err
 	}
 	s := &salvager{from: from, old: old, archived: map[uint64]commit.Hash{}, lacking: map[state.Topic]int{}}
 	s.log = wal.Gather(filepath.Join(from.Damaged, LogDir), filepath.Join(from.Damaged, WitnessFile))
@@ -83,6 +86,7 @@ type salvager struct {
 	log      *wal.Remains
 	stored   *history.Remains
 	archived map[uint64]commit.Hash // the log's hash wherever the archive signed it
+	reach    uint64                 // the last seq that the archive knows of
 	lacking  map[state.Topic]int    // texts that were not found
 }
 
@@ -90,12 +94,14 @@ func (s *salvager) publicKey() ed25519.PublicKey {
 	return s.old.SigningKey.Public().(ed25519.PublicKey)
 }
 
-func (s *salvager) addArchive(ctx context.Context) error {
+// addArchive fills in the commits that the store lacks. The store's own come
+// first, since one that was rolled back has another log than its archive.
+func (s *salvager) addArchive(ctx context.Context) (err error) {
 	set := archive.SetOf(s.from.Archive, s.old.Origin, s.publicKey())
 	if last, err := set.Last(); err != nil || last == nil {
 		return &archive.Error{Path: string(set), Err: cmp.Or(err, errors.New("it holds no commits"))}
 	}
-	return set.Each(0, func(block *archive.Block) error {
+	s.reach, err = set.Gather(func(block *archive.Block) error {
 		if !block.End.Key.Equal(s.publicKey()) {
 			return &archive.Error{Path: string(set), Err: errors.New("it is signed by another key than the store's")}
 		}
@@ -105,12 +111,16 @@ func (s *salvager) addArchive(ctx context.Context) error {
 			if err != nil {
 				return &archive.Error{Path: string(set), Err: err}
 			}
-			archive.ToggleKey(&item.Entry, s.old.TokenKey)
-			s.stored.Commits[seq+1], seq = item, seq+c.Events
+			if _, kept := s.stored.Commits[seq+1]; !kept {
+				archive.ToggleKey(&item.Entry, s.old.TokenKey)
+				s.stored.Commits[seq+1] = item
+			}
+			seq += c.Events
 		}
 		s.archived[seq] = block.End.LogHash
 		return ctx.Err()
 	})
+	return err
 }
 
 func (s *salvager) run(ctx context.Context, e *Engine) error {
@@ -139,13 +149,13 @@ func (s *salvager) run(ctx context.Context, e *Engine) error {
 	vouched := position == 0 || sealed || found && archived == end.LogHash ||
 		s.stored.Signed(s.publicKey(), history.Applied{Position: position, Progress: end})
 	s.Origin, s.Seq = s.old.Origin, end.Seq
-	s.Whole = vouched && len(s.stored.Commits) == 0 && s.log.EndsAt(position)
+	s.Whole = vouched && len(s.stored.Commits) == 0 && end.Seq >= s.reach && s.log.EndsAt(position)
 	s.LostChanges = uint64(max(s.log.Reach, position) - position)
 	if tip, wrote := e.State.Streams.Get(end.Tip); wrote && tip.Origin != s.Origin {
 		return &HopelessError{fmt.Errorf("its identity is that of %s, and its history that of %s", s.Origin, tip.Origin)}
 	}
 	if position == 0 && !s.Whole {
-		return &HopelessError{errors.New("the first commit of its log is lost, and every other rests on that")}
+		return &HopelessError{errors.New("part of its first change is lost, which only an archive can supply, and every other rests on that")}
 	}
 	return s.secure(ctx, e)
 }
