@@ -49,5 +49,5 @@
 //   - Act once on the outside world: [Store.SessionOpen], [RunEffect].
 //   - Audit: [Store.Trace], [Store.Events], [Store.History], [Store.Follow].
 //   - Restrict: [Store.As], [Store.Scope], [Store.PolicySet], [Store.TokenCreate], [Signer].
-//   - Operate: [Store.Stats], [Store.Verify], [Store.Export], [Restore].
+//   - Operate: [Store.Stats], [Store.Verify], [Store.Export], [Restore], [Salvage].
 package premise

@@ -12,13 +12,13 @@ import (
 // Limits, in bytes or items. Past one, a call is refused with [ErrTooLarge].
 // Depth and fanout have none.
 const (
-	MaxName       = commit.MaxName // an id, scope, subject, source or property
-	MaxContent    = commit.MaxContent
+	MaxName       = commit.MaxName    // 512, of an id, scope, subject, source or property
+	MaxContent    = commit.MaxContent // 1 MiB
 	MaxReason     = 16 << 10
-	MaxCites      = commit.MaxCites
-	MaxProperties = 1000 // of one record, with its groups and connections
+	MaxCites      = commit.MaxCites // 10,000
+	MaxProperties = 1000            // of one record, with its groups and connections
 	MaxLanes      = 1000
-	MaxBatch      = wire.MaxItems // operations in a batch, ids in a check, items in a page
+	MaxBatch      = wire.MaxItems // 10,000 operations in a batch, ids in a check, items in a page
 	MaxRequest    = 16 << 20
 	MaxBatchBytes = 256 << 20 // of the records that a batch writes or returns
 )
