@@ -39,6 +39,9 @@ type follower struct {
 	backlog  atomic.Int64
 	wake     chan struct{}
 	erased   chan struct{} // there is text to scrub
+
+	rewrites  uint64      // events since the heads were compacted, less new records
+	rewritten chan uint32 // there are so many heads to compact
 }
 
 // backlogOf estimates a unit's memory. One huge unit is capped, so that the
@@ -123,9 +126,11 @@ func (e *Engine) file() error {
 		return nil
 	}
 	e.publish(last)
+	before := e.History.Applied().Progress
 	if err := e.History.Append(e.State.Graph, units, last.position); err != nil {
 		return err
 	}
+	e.follower.noteRewrites(before, e.History.Applied().Progress)
 	e.follower.consumed.Store(last.seq)
 	if slices.ContainsFunc(units, func(unit *state.Unit) bool { return len(unit.Erased) > 0 }) {
 		wake.Up(e.follower.erased)

@@ -58,6 +58,7 @@ func Open(config Config) (*Engine, error) {
 	}
 	e.Go(e.follow)
 	e.Go(e.scrubOften)
+	e.Go(e.compactOften)
 	e.Go(e.keepTime)
 	e.Go(e.reconcileOften)
 	e.Go(e.keepArchive)
@@ -71,7 +72,7 @@ func lock(config Config) (_ *Engine, err error) {
 	}
 	e := &Engine{config: config, rearm: make(chan struct{}, 1), scrubbing: make(chan struct{}, 1)}
 	e.deaths = make(chan struct{}, 1)
-	e.follower.wake, e.follower.erased = make(chan struct{}, 1), make(chan struct{}, 1)
+	e.follower.wake, e.follower.erased, e.follower.rewritten = make(chan struct{}, 1), make(chan struct{}, 1), make(chan uint32, 1)
 	if err := e.disk().MkdirAll(config.Dir); err != nil {
 		return nil, err
 	}

@@ -23,3 +23,14 @@ func (d *DB) SetRow(key, value []byte) error {
 	defer d.DropReaders()
 	return d.pebble.Set(key, value, pebble.NoSync)
 }
+
+// HeadRows counts the rows that a start steps over to read the heads.
+func (d *DB) HeadRows() (rows int, err error) {
+	iter, err := d.pebble.NewIter(&pebble.IterOptions{LowerBound: key{spaceHeads}, UpperBound: key{spaceHeads + 1}})
+	if err != nil {
+		return 0, err
+	}
+	for ok := iter.First(); ok; ok = iter.Next() {
+	}
+	return int(iter.Stats().InternalStats.PointCount), iter.Close()
+}

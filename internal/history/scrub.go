@@ -148,27 +148,12 @@ func (s *Scrubbing) Isolate() (done func()) {
 
 // Rewrite is the third step. It waits for readers that still see the old files.
 func (s *Scrubbing) Rewrite(ctx context.Context) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	go func() {
-		select {
-		case <-s.db.fault.raised:
-			cancel()
-		case <-ctx.Done():
-		}
-	}()
-	err := s.db.using(func(db *pebble.DB) error {
-		for _, span := range s.spans() {
-			if err := db.Compact(ctx, span.start, span.end, false); err != nil {
-				return s.db.explain(err)
-			}
+	return s.db.untilFault(ctx, func(ctx context.Context, db *pebble.DB) error {
+		if err := s.db.compact(ctx, db, s.spans()); err != nil {
+			return err
 		}
 		return s.db.awaitRemovals(ctx, db)
 	})
-	if fault := s.db.Err(); fault != nil {
-		return fault
-	}
-	return err
 }
 
 // awaitRemovals returns once every table that is now on disk is either in use
