@@ -31,13 +31,18 @@ func raceAudit[Answer any](t *trial, perRound int, here func(*auditLog, question
 	large := shared(t, "large log", func(t *trial) *auditLog { return t.newAuditLog(events * t.scaled(10, 2)) })
 	db := shared(t, "sqlite trail", func(t *trial) *sqlite { return t.sqliteTrail(large) })
 
-	random, questions := seeded("audit"), make([]question, 10_000)
+	random, questions := seeded("audit"), make([]question, t.scaled(10_000, 100))
 	for i := range questions {
 		questions[i] = question{large.tracked[random.IntN(len(large.tracked))], random.IntN(epochs - 1)}
 		questions[i].id = strings.Clone(questions[i].id)
 	}
-	for _, q := range questions[:100] {
+	// SQLite's cache holds all that was loaded into it. Pebble's fills as it is read.
+	check(large.close())
+	large.open()
+	first := latency(100, func(i int) { here(large, questions[i]) })
+	for _, q := range questions {
 		agree("SQLite's answer about "+q.id, fmt.Sprint(there(db, large, q)), fmt.Sprint(here(large, q)))
+		here(small, q)
 	}
 	asking := func(name string, ask func(question)) side {
 		next := cycle(questions)
@@ -49,6 +54,7 @@ func raceAudit[Answer any](t *trial, perRound int, here func(*auditLog, question
 		asking("a tenth of the log", func(q question) { here(small, q) }))
 	t.faster(f[0], f[1], 2)
 	t.within(f[0], f[2], 1.5)
+	t.notef("Just after a start, with the files only in the page cache: %s.", duration(first))
 }
 
 func seqsOf(page premise.EventPage, want int) (seqs []uint64) {
