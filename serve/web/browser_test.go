@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"testing"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+	"github.com/go-json-experiment/json"
 )
 
 // tab is a page in Chromium, used as a person would: by what it says.
@@ -57,7 +57,7 @@ func (p tab) eval(expression string) string {
 // await returns a script for the first element that matches and has the text, once there is one.
 func (p tab) await(selector, text string) string {
 	p.Helper()
-	element := fmt.Sprintf("[...document.querySelectorAll(%q)].find((e) => e.textContent.includes(%s))", selector, strconv.QuoteToASCII(text))
+	element := fmt.Sprintf("[...document.querySelectorAll(%q)].find((e) => e.textContent.includes(%s))", selector, must(json.Marshal(text)))
 	for deadline := time.Now().Add(30 * time.Second); p.eval("!!"+element) != "true"; time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			p.Fatalf("no %s has %q, on a page that says:\n%s", selector, text, p.eval("document.body.innerText"))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -23,6 +24,7 @@ func TestConsoleInChromium(t *testing.T) {
 		run  func(tab, *premise.Store)
 	}{
 		{"repair", repairAProcedure}, {"expired", renewAnExpiredRecord}, {"markup", markupStaysText},
+		{"drop", dropAPremise}, {"awkward", awkwardRecordsStayLegible}, {"chain", aFarRootCauseIsInView},
 		{"effects", resolveAnEffect}, {"hub", undoABulkRevocation}, {"token", signInWithAToken},
 	} {
 		t.Run(story.name, func(t *testing.T) {
@@ -96,6 +98,68 @@ func repairAProcedure(p tab, store *premise.Store) {
 	must(store.Get("hotfix"))
 }
 
+func dropAPremise(p tab, store *premise.Store) {
+	must(store.Put(p.Context(), premise.Draft{ID: "drill", Content: "Roll back on a Monday.", Cites: []string{"freeze", "rollback"}}))
+	must(store.Forget(p.Context(), "endpoint", premise.ForgetOptions{Reason: "moved"}))
+	p.open("drill")
+	p.press("button", "Re-derive")
+	p.await(".choices > :first-child", "rollback") // what has changed is not below the fold
+	p.press("dialog button", "Readmit")
+	p.await("dialog input[name=drop]:invalid:focus", "")
+	p.keys(" ")
+	p.press("dialog button", "Readmit")
+	p.await("h1 .badge", "valid")
+	if cites := must(store.Get("drill")).Record().Cites; len(cites) != 1 || cites[0].ID != "freeze" {
+		p.Errorf("it cites %v", cites)
+	}
+
+	p.open("rollback")
+	p.press("button", "Re-derive")
+	p.press("dialog a", "repair it first")
+	p.await("body:not(:has(dialog)) h1", "deploystale")
+}
+
+func awkwardRecordsStayLegible(p tab, store *premise.Store) {
+	const reversed = "Pay \u202e001\x1b"
+	long, smiles := strings.Repeat("x", premise.MaxName), "x"+strings.Repeat("😀", 300)
+	must(store.PolicySet(p.Context(), []byte("[lanes.2024]"), premise.PolicyOptions{}))
+	must(store.Put(p.Context(), premise.Draft{ID: long, Content: smiles}))
+	must(store.Put(p.Context(), premise.Draft{ID: premise.Hidden, Content: reversed, Cites: []string{"endpoint"}}))
+	p.press("nav a", "Records")
+	p.await(".tabs + .tabs > :first-child[aria-current]", "all lanes")
+	p.await(".rows a", "x…")
+	p.await(".rows .text", "😀…") // and not half of one
+	p.press(".rows a", premise.Hidden)
+	p.await(".content", `Pay \u202e001\u001b`)
+
+	must(store.Forget(p.Context(), "endpoint", premise.ForgetOptions{Reason: "moved"}))
+	p.press("button", "Re-derive")
+	p.eval(p.await("dialog textarea", "") + `.value += "!"`)
+	p.press("dialog button", "Readmit")
+	p.await("h1 .badge", "valid")
+	if content := must(store.Get(premise.Hidden)).Content; content != reversed+"!" {
+		p.Errorf("edited to %q", content)
+	}
+}
+
+func aFarRootCauseIsInView(p tab, store *premise.Store) {
+	for i, cited := 0, "hotfix"; i < 20; i++ {
+		cited = must(store.Put(p.Context(), premise.Draft{ID: fmt.Sprint("step-", i), Content: "Go on.", Cites: []string{cited}})).Record.ID
+	}
+	must(store.Forget(p.Context(), "endpoint", premise.ForgetOptions{Reason: "moved"}))
+	for id, skipped := range map[string]string{"step-0": "2 more steps", "step-17": "19 more steps"} {
+		p.open(id)
+		p.await(".stub", skipped)
+		p.counts("path.blamed", 3)
+		for _, node := range []string{p.await(".node:has(.flag)", "endpoint"), p.await(".node[aria-current]", id)} {
+			if p.eval(`((n, f) => f.left <= n.left && n.right <= f.right)(`+node+`.getBoundingClientRect(), document.querySelector(".graph").getBoundingClientRect())`) != "true" {
+				p.Errorf("on the page of %s, %s is out of view", id, p.eval(node+".title"))
+			}
+		}
+		p.shoot("chain")
+	}
+}
+
 func renewAnExpiredRecord(p tab, store *premise.Store) {
 	const content = "Line one\r\nLine two" // which a text area would change
 	must(store.Put(p.Context(), premise.Draft{ID: "waiver", Content: content, Cites: []string{"freeze"}, ExpiresAt: time.Now().Add(2 * time.Second)}))
@@ -127,7 +191,7 @@ func markupStaysText(p tab, store *premise.Store) {
 	shows(".notice q")
 	p.press(".node", "__proto__")
 	p.press("button", "Re-derive")
-	shows("dialog textarea")
+	shows("dialog s")
 	if ran := p.eval("window.ran"); ran != "undefined" {
 		p.Error("stored text ran as a script")
 	}

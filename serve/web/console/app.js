@@ -50,10 +50,13 @@ function arrive(page) {
   scrollTo(0, 0);
 }
 
+// centreGraph puts the record in the middle, or as far to the right as brings its root cause into view.
 function centreGraph() {
   const node = main.querySelector(".node[aria-current]");
-  const frame = node?.closest(".graph");
-  frame?.scrollTo(node.offsetLeft + (node.offsetWidth - frame.clientWidth) / 2, node.offsetTop + (node.offsetHeight - frame.clientHeight) / 2);
+  if (!node) return;
+  const frame = node.closest(".graph");
+  frame.scrollTo(node.offsetLeft + (node.offsetWidth - frame.clientWidth) / 2, node.offsetTop + (node.offsetHeight - frame.clientHeight) / 2);
+  for (const shown of [frame.querySelector(".node:has(.flag)"), node]) shown?.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
 // redraw keeps the reader's place.

@@ -14,6 +14,11 @@ export function svg(selector, ...rest) {
 
 const present = (value) => value !== null && value !== undefined && value !== false;
 
+// An override would show a person other text than an agent reads, so it is spelt out, as are control characters.
+const CONTROLS = /(?![\t\n\r])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+const spell = (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`;
+const legible = (child) => (typeof child === "string" ? child.replace(CONTROLS, spell) : child);
+
 function fill(element, classes, rest) {
   const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
   for (const [name, value] of Object.entries(attributes).filter(([, value]) => present(value))) {
@@ -22,6 +27,6 @@ function fill(element, classes, rest) {
     else element.setAttribute(name, value === true ? "" : value);
   }
   if (classes.length > 0) element.classList.add(...classes);
-  element.append(...rest.flat(Infinity).filter(present));
+  element.append(...rest.flat(Infinity).filter(present).map(legible));
   return element;
 }

@@ -2,7 +2,7 @@
 import { call } from "./api.js";
 import { ask, field, opener } from "./dialog.js";
 import { h } from "./dom.js";
-import { badge, card, clip, facts, heading, joined, PAGE_SIZE, pager, recordLink, row, rows, tabs, time } from "./parts.js";
+import { badge, card, clip, facts, heading, joined, mention, PAGE_SIZE, pager, row, rows, tabs, time } from "./parts.js";
 
 const views = {
   unresolved: { label: "Unresolved", query: { unresolved: true }, none: "Every effect is accounted for." },
@@ -20,7 +20,7 @@ export async function effects(params) {
   const page = await call("effect_list", { ...view.query, cursor: params.cursor, limit: PAGE_SIZE });
   return [
     heading("Effects", "Changes that agents made to the outside world. An unresolved one blocks its target until someone finds out what happened."),
-    tabs("effects", params, "view", Object.fromEntries(Object.entries(views).map(([name, { label }]) => [name, label]))),
+    tabs("effects", params, "view", Object.entries(views).map(([name, { label }]) => [name, label])),
     card(null, rows(page.effects.map(effectRow), view.none), pager("effects", params, page.next)),
   ];
 }
@@ -29,7 +29,7 @@ function effectRow(effect) {
   const unresolved = effect.quarantined || effect.state === "INDETERMINATE_PARTIAL";
   const known = facts({
     Key: effect.key, Begun: effect.begun_at && [time(effect.begun_at), `, attempt ${effect.attempt}`], Session: effect.session,
-    "Steps done": effect.steps?.map((step) => step.name).join(", "), "Rests on": joined((effect.cites ?? []).slice(0, 20).map(({ id }) => recordLink(id))),
+    "Steps done": effect.steps?.map((step) => step.name).join(", "), "Rests on": joined((effect.cites ?? []).slice(0, 20).map(({ id }) => mention(id))),
     Receipt: clip(effect.receipt), "Last report": clip(effect.evidence?.at(-1).text), Conflict: effect.conflict && "Two engines each let this key run",
   });
   return row([h("div.line", h("strong.id", effect.target ?? effect.op_id), h("span.meta", effect.environment)), known],

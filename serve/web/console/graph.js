@@ -1,11 +1,13 @@
 // The drawing of a neighbourhood: dagre places it, premises on the left.
 import { h, svg } from "./dom.js";
-import { HIDDEN, href, number, plural } from "./parts.js";
+import { href, number, plural } from "./parts.js";
 
 const NODE = { width: 184, height: 66 };
 const STUB = { width: 184, height: 30 };
+const LONGEST_PATH = 4; // columns, so that the root cause is in view with the record
 
-export function drawGraph(near) {
+export function drawGraph(whole) {
+  const near = foldPath(whole);
   const graph = new dagre.graphlib.Graph().setGraph({ rankdir: "LR", nodesep: 12, edgesep: 8, ranksep: 48, marginx: 4, marginy: 12 });
   // Keys are numbers, since dagre keeps nodes in plain objects and an id may be "__proto__".
   const keys = new Map(near.nodes.map((node, i) => [node.id, String(i)]));
@@ -18,8 +20,8 @@ export function drawGraph(near) {
   for (const { from, to } of near.edges) graph.setEdge(keys.get(to), keys.get(from), {});
 
   const { path } = near.explanation;
-  const steps = path.map((id) => (id === HIDDEN ? addStub(h("span.stub", "a hidden record")) : keys.get(id)));
-  if (near.skipped) steps.splice(path.length / 2, 0, addStub(h("span.stub", `${number(near.skipped)} more steps`)));
+  const steps = path.map((id) => keys.get(id) ?? addStub(h("span.stub", "a hidden record")));
+  if (near.skipped) steps.splice(-1, 0, addStub(h("span.stub", `${number(near.skipped)} more steps`)));
   steps.slice(1).forEach((premise, i) => graph.setEdge(premise, steps[i], { blamed: true, weight: 4 }));
 
   const { id } = near.record;
@@ -31,6 +33,20 @@ export function drawGraph(near) {
   }
   dagre.layout(graph);
   return paint(graph);
+}
+
+// foldPath keeps of a long path the record, its premise and the root cause, and counts the rest as skipped.
+function foldPath(near) {
+  const { record, explanation, nodes, edges, skipped = 0 } = near;
+  const { path } = explanation;
+  if (path.length <= LONGEST_PATH) return near;
+  const between = path.slice(2, -1);
+  const ends = [path[0], path[1], path.at(-1)];
+  const kept = (id) => ends.includes(id) || !between.includes(id) || edges.some(({ from, to }) => from === record.id && to === id);
+  return {
+    ...near, skipped: skipped + between.length, explanation: { ...explanation, path: ends },
+    nodes: nodes.filter(({ id }) => kept(id)), edges: edges.filter(({ from, to }) => kept(from) && kept(to)),
+  };
 }
 
 function leftOut(node, edges) {

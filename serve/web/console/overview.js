@@ -1,7 +1,7 @@
 // The first page: what needs attention, then what has just happened.
 import { call } from "./api.js";
 import { h } from "./dom.js";
-import { byWhom, card, facts, heading, href, number, plural, quote, recordLink, row, rows, time, verb } from "./parts.js";
+import { byWhom, card, facts, heading, href, mention, number, plural, quote, recordLink, row, rows, time, verb } from "./parts.js";
 import { causeRow } from "./stale.js";
 
 const CHANGES = 12;
@@ -32,7 +32,7 @@ function tile(label, count, href, alarm) {
 
 function bulkRow(event) {
   const { count, cause_id: root, reason } = event.details;
-  return row([h("div", h("strong", plural(count, "record")), " taken out of service", root && [" with ", recordLink(root)], " ", quote(reason)), byWhom(event)],
+  return row([h("div", h("strong", plural(count, "record")), " taken out of service", root && [" with ", mention(root)], " ", quote(reason)), byWhom(event)],
     h("a.button", { href: href("stale", { op: event.op_id }) }, "Review"));
 }
 

@@ -9,7 +9,7 @@ const times = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyl
 
 export const number = (n) => numbers.format(n);
 export const plural = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
-export const clip = (text = "", length = 240) => (text.length > length ? `${text.slice(0, length)}…` : text);
+export const clip = (text = "", length = 240) => (text.length > length ? `${text.slice(0, length).replace(/\p{Surrogate}$/u, "")}…` : text);
 export const time = (stamp) => h("time", { datetime: stamp, title: stamp }, times.format(new Date(stamp)));
 export const badge = (state, label = state) => h(`span.badge.${state}`, label);
 export const quote = (text) => (text ? h("q", clip(text)) : null);
@@ -19,9 +19,10 @@ export function href(page, params = {}) {
   return `#/${page}${query && "?"}${query}`;
 }
 
-export function recordLink(id) {
-  return id === HIDDEN ? h("span.muted", "a hidden record") : h("a.id", { href: href("record", { id }) }, id);
-}
+export const recordLink = (id) => h("a.id", { href: href("record", { id }), title: id }, clip(id, 80));
+
+// mention is recordLink for a record that the caller may be unable to read.
+export const mention = (id) => (id === HIDDEN ? h("span.muted", "a hidden record") : recordLink(id));
 
 const verbs = {
   sr_ingested: "stored", sr_synced: "synced", sr_updated: "updated", sr_deleted: "forgotten", sr_undeleted: "undeleted",
@@ -30,7 +31,7 @@ const verbs = {
 };
 
 export const verb = (type) => verbs[type] ?? type.replaceAll("_", " ");
-export const whatHappened = (cause) => [recordLink(cause.id), ` was ${verbs[cause.event_type] ?? "changed"}`];
+export const whatHappened = (cause) => [mention(cause.id), ` was ${verbs[cause.event_type] ?? "changed"}`];
 export const byWhom = (cause) => h("span.meta", cause.actor_profile && `${cause.actor_profile} · `, time(cause.timestamp));
 
 export function heading(title, lead, ...actions) {
@@ -62,8 +63,9 @@ export function pager(page, params, next, name = "cursor") {
   return h("div.pager", params[name] && link("", "First page"), next && link(next, "Next page"));
 }
 
-export function tabs(page, params, name, labels) {
-  const current = params[name] ?? Object.keys(labels)[0];
-  return h("div.tabs", Object.entries(labels).map(([value, label]) =>
+// tabs takes pairs of a value and its label. The first is the default.
+export function tabs(page, params, name, choices) {
+  const current = params[name] ?? choices[0][0];
+  return h("div.tabs", choices.map(([value, label]) =>
     h("a", { href: href(page, { ...params, cursor: "", [name]: value }), "aria-current": value === current && "true" }, label)));
 }

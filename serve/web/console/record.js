@@ -4,7 +4,7 @@ import { call } from "./api.js";
 import { opener } from "./dialog.js";
 import { h } from "./dom.js";
 import { drawGraph } from "./graph.js";
-import { badge, byWhom, card, clip, facts, heading, href, joined, pager, plural, quote, recordLink, row, rows, time, verb, whatHappened } from "./parts.js";
+import { badge, byWhom, card, clip, facts, heading, href, joined, mention, pager, plural, quote, row, rows, time, verb, whatHappened } from "./parts.js";
 import { rederive } from "./rederive.js";
 
 const SHOWN_LINKS = 50;
@@ -41,7 +41,7 @@ function actions({ id, state }, { cause }) {
 function why({ state, cause, correction, replacement }) {
   return h(`div.notice.${state}`,
     h("div", h("strong", "Not served: "), whatHappened(cause), " ", quote(cause.reason),
-      correction && [" Correction: ", quote(correction.text)], replacement && [" Replaced by ", recordLink(replacement), "."], " ", byWhom(cause)),
+      correction && [" Correction: ", quote(correction.text)], replacement && [" Replaced by ", mention(replacement), "."], " ", byWhom(cause)),
     cause.op_id && h("a", { href: href("stale", { op: cause.op_id }) }, "See the cascade"));
 }
 
@@ -53,7 +53,7 @@ function pastState(past, i, states) {
 
 function details(record) {
   const { provenance } = record;
-  const links = (ids = []) => [...joined(ids.slice(0, SHOWN_LINKS).map(recordLink)), ...(ids.length > SHOWN_LINKS ? [` and ${ids.length - SHOWN_LINKS} more`] : [])];
+  const links = (ids = []) => [...joined(ids.slice(0, SHOWN_LINKS).map(mention)), ...(ids.length > SHOWN_LINKS ? [` and ${ids.length - SHOWN_LINKS} more`] : [])];
   return facts({
     Ref: h("span.id", record.ref), Cites: links(record.cites.map((cite) => cite.id)), Scope: record.scope, Subject: record.subject,
     Expires: record.expires_at && time(record.expires_at), Properties: record.properties?.join(", "), Groups: record.groups?.join(", "),

@@ -5,11 +5,11 @@ import { card, heading, joined, number, PAGE_SIZE, pager, plural, recordLink, re
 
 const STATES = ["valid", "stale", "expired", "corrected", "superseded", "revoked", "deleted", "erased"];
 
-const laneTabs = (page, params, lanes) => tabs(page, params, "lane", { "": "all lanes", ...Object.fromEntries(lanes.map((lane) => [lane, lane])) });
+const laneTabs = (page, params, lanes) => tabs(page, params, "lane", [["", "all lanes"], ...lanes.map((lane) => [lane, lane])]);
 
 export async function records(params, stats) {
   const page = await call("list", { state: params.state, lane: params.lane, cursor: params.cursor, limit: PAGE_SIZE });
-  const states = Object.fromEntries(STATES.map((state) => [state, [state, " ", h("span.meta", number(stats.records[state]))]]));
+  const states = STATES.map((state) => [state, [state, " ", h("span.meta", number(stats.records[state]))]]);
   return [
     heading("Records", "In the order they were first written. Only valid ones are served."),
     tabs("records", params, "state", states), laneTabs("records", params, stats.lanes),

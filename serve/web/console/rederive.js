@@ -2,14 +2,18 @@
 import { call, orNothing } from "./api.js";
 import { ask, field } from "./dialog.js";
 import { h } from "./dom.js";
-import { badge, button, clip, HIDDEN } from "./parts.js";
+import { badge, button, clip, HIDDEN, href, plural } from "./parts.js";
+
+const RETRACTED = ["deleted", "erased", "revoked"];
 
 export async function rederive(id) {
   const { record, explanation, nodes } = await call("nearby", { id });
   const excerpts = new Map(nodes.map((node) => [node.id, node.excerpt]));
-  const premises = explanation.premises ?? await withStates(record.cites);
+  const premises = (explanation.premises ?? await withStates(record.cites)).toSorted((a, b) => holds(a) - holds(b));
+  const mendable = premises.filter((premise) => !holds(premise) && !premise.replacement && !RETRACTED.includes(premise.state));
   const chosen = h("div.choices", premises.map((premise) => premiseChoice(premise, excerpts.get(premise.id))));
-  const content = h("textarea", { name: "content", rows: 5, required: true, autofocus: true }, record.content);
+  const content = h("textarea", { name: "content", rows: 5, required: true, autofocus: true });
+  content.value = record.content ?? "";
   const untouched = content.value; // with its line ends as a text area has them
   ask({
     title: ["Re-derive ", h("span.id", id)], action: "Readmit",
@@ -17,6 +21,7 @@ export async function rederive(id) {
       explanation.correction && h("p.notice.corrected", "Correction: ", explanation.correction.text),
       field("Content", content, "Check it against the premises below. It will be served as true."),
       h("fieldset", h("legend", "Rests on"), chosen, premiseFinder(chosen)),
+      mendable.length > 0 && consentToDrop(mendable.length),
       record.expires_at && field("Expires", h("input", { name: "expires", type: "datetime-local", required: new Date(record.expires_at) <= new Date() })),
     ],
     async submit(form) {
@@ -28,6 +33,14 @@ export async function rederive(id) {
       return `Readmitted as version ${change.record.version}.`;
     },
   });
+}
+
+const holds = (premise) => premise.state === "valid";
+
+// A record that loses a premise no longer goes stale with it, so that is never the default while the premise may yet be mended.
+function consentToDrop(count) {
+  return h("label.choice", h("input", { type: "checkbox", name: "drop", required: true }),
+    h("strong", `Yes, drop ${plural(count, "premise")} that may yet be repaired`));
 }
 
 async function withStates(cites) {
@@ -42,12 +55,13 @@ function choice({ id, ref, content }, note) {
 }
 
 function premiseChoice(premise, excerpt) {
-  const { id, state, replacement } = premise;
-  if (state === "valid") return choice({ ...premise, content: excerpt }, badge(state));
+  const { id, ref, state, replacement } = premise;
+  if (holds(premise)) return choice({ ...premise, content: excerpt }, badge(state));
   if (replacement) return choice(replacement, badge("superseded", replacement.id === id ? "new version" : `replaces ${clip(id, 40)}`));
+  const repair = h("a", { href: href("record", { id }), onclick: (event) => event.target.closest("dialog").close() }, "repair it first");
   return h("label.choice", h("input", { type: "checkbox", disabled: true }),
-    h("div", h("div.line", h("s.id", id), id !== HIDDEN && badge(state)),
-      h("p.text", state === "stale" ? "Will be dropped. To keep it, repair it first." : "Will be dropped.")));
+    h("div", h("div.line", h("s.id", id), ref !== HIDDEN && badge(state)),
+      h("p.text", "Will be dropped.", state === "stale" && [" To keep it, ", repair, "."])));
 }
 
 function premiseFinder(chosen) {
