@@ -21,6 +21,10 @@ var pages embed.FS
 
 func addPages(mux *http.ServeMux) {
 	mux.Handle("GET /console/", http.FileServerFS(pages))
+	mux.HandleFunc("GET /console/{$}", func(w http.ResponseWriter, _ *http.Request) { // the page's links do not work from here
+		w.Header().Set("Location", "../")
+		w.WriteHeader(http.StatusFound)
+	})
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
 		http.ServeFileFS(w, r, pages, "console/index.html")
 	})

@@ -18,6 +18,10 @@ func TestOnlyTheLinkDrivesTheConsole(t *testing.T) {
 	stranger, owner, launched := holderOf(""), holderOf(console.Link(url)), holderOf(console.OneTimeLink(url))
 
 	stranger.expect(200, "<title>Premise", "GET /", "")
+	guessed := stranger.send("GET /console", nil)
+	if guessed.Body.Close(); guessed.Request.URL.Path != "/" {
+		t.Errorf("/console led to %s", guessed.Request.URL)
+	}
 	stranger.expect(401, "denied", "POST /api/v1/stats", "")
 	stranger.expect(401, "denied", "POST /key", "")
 	launched.expect(401, "denied", "POST /api/v1/stats", "")
