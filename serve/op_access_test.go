@@ -1,10 +1,14 @@
 package serve_test
 
 import (
+	"errors"
+	"io"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/premise/premise"
+	"github.com/premise/premise/serve"
 	"github.com/premise/premise/serve/client"
 )
 
@@ -45,6 +49,24 @@ func TestAuthTakesATokenUntilItIsRevoked(t *testing.T) {
 	must(store.TokenRevoke(t.Context(), token.ID))
 	for _, command := range []string{"GET ann", "MGET ann", "CALL stats", "AUTH " + token.Token} {
 		c.say(command, "-DENIED")
+	}
+}
+
+func TestPrivilegedOperationsAreThoseDeniedToAnAgent(t *testing.T) {
+	store, _ := served(t)
+	must(store.Put(t.Context(), premise.Draft{ID: "a", Content: "A"}))
+	requests := map[string]string{
+		"accept_gap": `{"reason":"r"}`, "erase": `{"id":"a","reason":"r"}`, "erase_scope": `{"scope":"s","reason":"r"}`,
+		"policy_set": `{"policy":{}}`, "revoke": `{"source":"s","reason":"r"}`,
+	}
+	for _, op := range serve.Operations() {
+		if strings.HasPrefix(op.Name, "test_") {
+			continue
+		}
+		_, err := op.Stream(t.Context(), store.As("agent"), []byte(requests[op.Name]), serve.Stream{Out: io.Discard})
+		if errors.Is(err, premise.ErrDenied) != op.Privileged {
+			t.Errorf("%s: Privileged is %t, and an agent gets %v", op.Name, op.Privileged, err)
+		}
 	}
 }
 

@@ -31,7 +31,10 @@ var EraseScope = define(Operation{
 	Name:        "erase_scope",
 	Description: "Erase every record and effect in the scope that the request names, and revoke its tokens. It cannot be undone.",
 	Writes:      true, Invalidates: true, Privileged: true,
-	fields: map[string]string{"cascade": "Whether to erase what was derived from it in other scopes too. Required if there is any."},
+	fields: map[string]string{
+		"scope":   "The scope to erase. Only a caller who is bound to it may leave it out.",
+		"cascade": "Whether to erase what was derived from it in other scopes too. Required if there is any.",
+	},
 }, func(ctx context.Context, store *premise.Store, r EraseScopeRequest) (premise.ErasureChange, error) {
 	if store.Err() == nil && store.Caller().Scope == "" {
 		return premise.ErasureChange{}, invalid("scope", "scope is missing; name the scope to erase")

@@ -50,7 +50,7 @@ var typeSchemas = map[reflect.Type]*jsonschema.Schema{
 	reflect.TypeFor[premise.EventDetails](): {Type: "object"},
 	reflect.TypeFor[[]byte]():               {Type: "string", ContentEncoding: "base64"},
 	reflect.TypeFor[jsontext.Value]():       {Type: "object"},
-	reflect.TypeFor[premise.EffectState](): {Type: "string", Enum: []any{
+	reflect.TypeFor[premise.EffectState](): {Type: "string", Description: "Whether the effect has happened.", Enum: []any{
 		string(premise.InFlight), string(premise.FullyCommitted), string(premise.RolledBack), string(premise.IndeterminatePartial),
 	}},
 	reflect.TypeFor[premise.State](): {Type: "string", Enum: []any{

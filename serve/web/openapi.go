@@ -29,9 +29,9 @@ func serveOpenAPI(w http.ResponseWriter, _ *http.Request, _ *premise.Store) erro
 }
 
 func describeAPI() object {
-	paths := map[string]object{}
+	paths, named := map[string]object{}, newNamedSchemas()
 	for _, op := range serve.Operations() {
-		paths["/api/v1/"+op.Name] = object{"post": describeOperation(op)}
+		paths["/api/v1/"+op.Name] = object{"post": describeOperation(op, named)}
 	}
 	paths["/api/v1/feed"]["get"] = describeFeed()
 	paths["/metrics"] = object{"get": object{
@@ -47,17 +47,60 @@ func describeAPI() object {
 		"paths":    paths,
 		"security": []object{{"token": []string{}}},
 		"components": object{
+			"schemas":         named,
 			"securitySchemes": object{"token": object{"type": "http", "scheme": "bearer", "description": "From: premise token create"}},
 			"responses": object{"Error": object{
-				"description": "A refusal or a failure. Its code says which.", "content": content("application/json", serve.ErrorSchema()),
+				"description": "A refusal or a failure. Its code says which.", "content": content("application/json", named.refer(serve.ErrorSchema())),
 			}},
 		},
 	}
 }
 
-func describeOperation(op *serve.Operation) object {
+// namedSchemas are the objects that many replies hold, so that a generated client has one type for each.
+type namedSchemas map[string]*jsonschema.Schema
+
+func newNamedSchemas() namedSchemas {
+	named := namedSchemas{
+		"Cause":         serve.Explain.ReplySchema().Properties["cause"],
+		"Change":        serve.Put.ReplySchema(),
+		"Effect":        serve.EffectGet.ReplySchema().Properties["effect"],
+		"EffectSummary": serve.Impact.ReplySchema().Properties["effects"].Items,
+		"Error":         serve.ErrorSchema(),
+		"Event":         serve.Feed.ReplySchema().Properties["events"].Items,
+		"Record":        serve.Get.ReplySchema().Properties["record"],
+	}
+	for _, schema := range named {
+		named.referWithin(schema)
+	}
+	return named
+}
+
+// refer puts a reference in place of each object that has the fields of a named one.
+func (n namedSchemas) refer(schema *jsonschema.Schema) *jsonschema.Schema {
+	for name, known := range n {
+		if slices.Equal(schema.PropertyOrder, known.PropertyOrder) {
+			return &jsonschema.Schema{Ref: "#/components/schemas/" + name, Description: schema.Description}
+		}
+	}
+	n.referWithin(schema)
+	return schema
+}
+
+func (n namedSchemas) referWithin(schema *jsonschema.Schema) {
+	if schema.Items != nil {
+		schema.Items = n.refer(schema.Items)
+	}
+	for name, field := range schema.Properties {
+		schema.Properties[name] = n.refer(field)
+	}
+}
+
+func describeOperation(op *serve.Operation, named namedSchemas) object {
 	described := object{"operationId": op.Name, "description": op.Description}
-	request, reply := content("application/json", op.RequestSchema()), content("application/json", op.ReplySchema())
+	if op.Privileged {
+		described["description"] = op.Description + " It needs a power that the agent profile lacks."
+	}
+	request, reply := content("application/json", op.RequestSchema()), content("application/json", named.refer(op.ReplySchema()))
 	file := content(bundleType, &jsonschema.Schema{Type: "string", Format: "binary"})
 	switch {
 	case uploads(op):

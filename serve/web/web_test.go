@@ -193,22 +193,30 @@ func TestOpenAPIDescribesTheReplies(t *testing.T) {
 	_, c := served(t)
 	c.putChain()
 	var document struct {
-		Paths map[string]map[string]struct {
+		Components struct{ Schemas map[string]*jsonschema.Schema }
+		Paths      map[string]map[string]struct {
 			Responses map[string]struct {
 				Content map[string]struct{ Schema *jsonschema.Schema }
 			}
 		}
 	}
-	if err := json.Unmarshal([]byte(c.expect(200, "", "GET /api/v1/openapi.json", "")), &document, json.MatchCaseInsensitiveNames(true)); err != nil {
+	text := strings.ReplaceAll(c.expect(200, "", "GET /api/v1/openapi.json", ""), "#/components/schemas/", "#/$defs/")
+	if copies := strings.Count(text, `"origin_instance_id": {`); copies != 1 {
+		t.Errorf("an event is described %d times", copies)
+	}
+	if err := json.Unmarshal([]byte(text), &document, json.MatchCaseInsensitiveNames(true)); err != nil {
 		t.Fatal(err)
 	}
 	if len(document.Paths) != len(serve.Operations())+1 {
 		t.Errorf("%d paths for %d operations and the metrics", len(document.Paths), len(serve.Operations()))
 	}
-	for op, request := range map[string]string{"get": `{"id":"deploy"}`, "stats": "", "feed": "", "impact": `{"id":"endpoint"}`} {
+	for op, request := range map[string]string{
+		"get": `{"id":"deploy"}`, "stats": "", "feed": "", "impact": `{"id":"endpoint"}`, "put": `{"content":"x"}`, "nearby": `{"id":"deploy"}`,
+	} {
 		var reply any
 		err := json.Unmarshal([]byte(c.expect(200, "", "POST /api/v1/"+op, request)), &reply)
 		schema := document.Paths["/api/v1/"+op]["post"].Responses["200"].Content["application/json"].Schema
+		schema.Defs = document.Components.Schemas
 		if err := errors.Join(err, must(schema.Resolve(nil)).Validate(reply)); err != nil {
 			t.Errorf("%s: %v", op, err)
 		}
