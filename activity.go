@@ -3,7 +3,8 @@ package premise
 // Activity is what the whole store has done since it was opened, for a
 // monitoring system.
 type Activity struct {
-	// CascadeSizes counts the records that each cascade made stale.
+	// CascadeSizes counts the records that each cascade made stale. It is empty
+	// for a caller from whom any lane or scope is hidden.
 	CascadeSizes Histogram
 	// SyncTimes is how long each fsync of the log took, in seconds.
 	SyncTimes Histogram
@@ -19,5 +20,9 @@ type Histogram struct {
 
 // Activity reads the store's counters. It takes no lock.
 func (s *Store) Activity() Activity {
-	return Activity{Histogram(s.engine.CascadeSizes()), Histogram(s.engine.SyncTimes())}
+	activity := Activity{SyncTimes: Histogram(s.engine.SyncTimes())}
+	if access, err := s.access(); err == nil && access.SeesAll() {
+		activity.CascadeSizes = Histogram(s.engine.CascadeSizes())
+	}
+	return activity
 }

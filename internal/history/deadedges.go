@@ -38,14 +38,35 @@ func (b *batch) deadEdges(put sink) error {
 // DeadDependents visits the dead versions that cite one version of a record,
 // or any if num is 0.
 func (r *Reader) DeadDependents(record, num uint32, visit func(dependent uint32)) error {
+	return r.deadDependentsWhile(record, num, func(dependent uint32) bool {
+		visit(dependent)
+		return true
+	})
+}
+
+// SomeDeadDependents returns no more than a few of the dead versions that cite
+// any version of a record.
+func (r *Reader) SomeDeadDependents(record uint32, most int) (dependents []uint32, more bool, err error) {
+	err = r.deadDependentsWhile(record, 0, func(dependent uint32) bool {
+		if more = len(dependents) == most; !more {
+			dependents = append(dependents, dependent)
+		}
+		return !more
+	})
+	return dependents, more, err
+}
+
+func (r *Reader) deadDependentsWhile(record, num uint32, visit func(dependent uint32) bool) error {
 	if r.key = r.key.in(spaceDeadEdges).u32(record); num != 0 {
 		r.key = r.key.u32(num)
 	}
 	return r.scan(r.key, r.key, func(k key, value []byte) (bool, error) {
-		dependent, in := binary.BigEndian.Uint32(k[len(k)-4:]), codec.NewReader(value)
-		for visit(dependent); in.More(); visit(dependent) {
-			dependent += in.Uint32()
+		in := codec.NewReader(value)
+		for dependent := binary.BigEndian.Uint32(k[len(k)-4:]); visit(dependent); dependent += in.Uint32() {
+			if !in.More() {
+				return true, r.decoded(&in)
+			}
 		}
-		return true, r.decoded(&in)
+		return false, nil
 	})
 }
