@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/premise/premise/internal/dirlock"
+	"github.com/premise/premise/internal/engine"
 )
 
 // storeFiles is the content of a store's folder by path, less its locks, which
@@ -91,4 +92,22 @@ func rotOf(d dice, name string, data []byte) []harm {
 		changed("cut", cut, data[:cut]),
 		changed("zeroed", sector, zeroed),
 	}
+}
+
+// rotOfSeveral harms or removes some files, most often those that tell where the
+// log ends. It spares the identity, without which there is nothing to check.
+func rotOfSeveral(d dice, files storeFiles) harm {
+	all := harm{with: storeFiles{}}
+	for _, name := range files.names() {
+		odds := 6
+		if within(name, []string{engine.LogDir, engine.WitnessFile}) {
+			odds = 2
+		}
+		if name != engine.IdentityFile && d.oneIn(odds) {
+			h := pick(d, append(rotOf(d, name, files[name]), removal(name)))
+			all.what, all.paths = all.what+h.what+", ", append(all.paths, name)
+			maps.Copy(all.with, h.with)
+		}
+	}
+	return all
 }

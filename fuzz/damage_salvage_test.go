@@ -67,12 +67,16 @@ func (v *victim) checkSalvage(t *testing.T, damaged string, h harm, withArchive 
 	if withArchive {
 		opts.Archive = v.archive
 	}
+	before := readStoreFiles(t, damaged)
 	summary, err := premise.Salvage(t.Context(), dir, damaged, opts)
+	if !readStoreFiles(t, damaged).equal(before) {
+		t.Fatal("the salvage changed files")
+	}
 	if errors.Is(err, premise.ErrCorrupt) && strings.Contains(err.Error(), "restore a backup") {
-		if h.paths[0] == engine.IdentityFile {
+		if slices.Contains(h.paths, engine.IdentityFile) {
 			return "nothing, for want of the identity"
 		}
-		if opts.Archive == "" && (within(h.paths[len(h.paths)-1], []string{engine.HistoryDir})) && !strings.Contains(h.paths[0], "MANIFEST") {
+		if opts.Archive == "" && slices.ContainsFunc(h.paths, func(name string) bool { return name == engine.HistoryDir || strings.HasSuffix(name, ".sst") }) {
 			return "nothing, for want of the first commit"
 		}
 	}
@@ -91,8 +95,9 @@ func (v *victim) checkSalvage(t *testing.T, damaged string, h harm, withArchive 
 	if v.log.valid[summary.Seq] == nil || !slices.EqualFunc(events[:summary.Seq], v.log.events[:summary.Seq], sameEvent) {
 		t.Fatalf("%+v: that is not a whole prefix of the log", summary)
 	}
-	if summary.LostChanges != v.log.changesAfter(summary.Seq) || summary.Seq < last && (!summary.Gap || opts.Archive != "") {
-		t.Fatalf("%+v, of a log that ends at seq %d, %d changes later", summary, last, v.log.changesAfter(summary.Seq))
+	lost, witnessed := v.log.changesAfter(summary.Seq), !slices.Contains(h.paths, engine.WitnessFile)
+	if summary.LostChanges > lost || witnessed && summary.LostChanges < lost || lost > 0 && (!summary.Gap || opts.Archive != "") {
+		t.Fatalf("%+v, of a log that ends at seq %d, %d changes later", summary, last, lost)
 	}
 	switch {
 	case summary.Gap:

@@ -82,7 +82,7 @@ func (d damageTally) log(t *testing.T) {
 	}
 }
 
-// TestDamagedFiles flips, cuts and zeroes every file of a store.
+// TestDamagedFiles flips, cuts and zeroes every file of a store, and then several at once.
 func TestDamagedFiles(t *testing.T) {
 	victims, tally := newVictims(t), damageTally{}
 	eachHistory(t, 1, func(t *testing.T, d dice, _ premise.Placement) {
@@ -91,6 +91,13 @@ func TestDamagedFiles(t *testing.T) {
 				if harms := rotOf(d, name, v.files[name]); harms != nil {
 					v.suffer(t, pick(d, harms), d.oneIn(2), tally)
 				}
+			}
+			// Open can be misled by these (see TestDamageControl), but a salvage must not be.
+			for range 4 {
+				h := rotOfSeveral(d, v.files)
+				v.withHarm(t, h, func(dir string) {
+					tally["several files harmed, and salvaged: "+v.checkSalvage(t, dir, h, d.oneIn(2))]++
+				})
 			}
 		}
 	})
@@ -124,34 +131,40 @@ func TestDamagedFolders(t *testing.T) {
 	tally.log(t)
 }
 
-// suffer runs one case. A store's keys are random, so a failure keeps its files.
-func (v *victim) suffer(t *testing.T, h harm, withArchive bool, tally damageTally) {
-	files := h.applied(v.files)
-	if files.equal(v.files) {
-		return
-	}
-	tally["cases"]++
-	scratch := t.TempDir()
+// withHarm gives use a damaged copy. A store's keys are random, so a failure keeps its files.
+func (v *victim) withHarm(t *testing.T, h harm, use func(dir string)) {
+	files, scratch := h.applied(v.files), t.TempDir()
 	defer func() {
 		if kept := filepath.Join(os.TempDir(), "premise-damaged"); t.Failed() && os.RemoveAll(kept) == nil {
 			t.Logf("in the %s store, %s %s; a copy is in %s", v.name, h.paths, h.what, files.write(t, kept))
 		}
 		succeed(t, os.RemoveAll(scratch))
 	}()
-	dir := files.write(t, filepath.Join(scratch, "store"))
-	store, err := v.open(dir)
-	if err == nil {
-		tally["opened: "+v.checkOpened(t, store, h)]++
+	use(files.write(t, filepath.Join(scratch, "store")))
+}
+
+// suffer runs one case, and salvages a store that is refused or does not verify.
+func (v *victim) suffer(t *testing.T, h harm, withArchive bool, tally damageTally) {
+	files, sound := h.applied(v.files), false
+	if files.equal(v.files) {
 		return
 	}
-	tally["refused"]++
-	checkRefusal(t, err, dir, h)
-	if !readStoreFiles(t, dir).equal(files) {
-		t.Fatal("the refused open changed files")
-	}
-	tally["salvaged: "+v.checkSalvage(t, dir, h, withArchive)]++
-	if !readStoreFiles(t, dir).equal(files) {
-		t.Fatal("the salvage changed files")
+	tally["cases"]++
+	v.withHarm(t, h, func(dir string) {
+		store, err := v.open(dir)
+		if err == nil {
+			var outcome string
+			outcome, sound = v.checkOpened(t, store, h)
+			tally["opened: "+outcome]++
+			return
+		}
+		tally["refused"]++
+		if checkRefusal(t, err, dir, h); !readStoreFiles(t, dir).equal(files) {
+			t.Fatal("the refused open changed files")
+		}
+	})
+	if !sound {
+		v.withHarm(t, h, func(dir string) { tally["salvaged: "+v.checkSalvage(t, dir, h, withArchive)]++ })
 	}
 }
 
@@ -168,7 +181,7 @@ func checkRefusal(t *testing.T, err error, dir string, h harm) {
 	}
 }
 
-func (v *victim) checkOpened(t *testing.T, store *premise.Store, h harm) (outcome string) {
+func (v *victim) checkOpened(t *testing.T, store *premise.Store, h harm) (outcome string, sound bool) {
 	defer store.Close()
 	verified, err := store.Verify(t.Context(), premise.VerifyOptions{})
 	succeed(t, err)
@@ -179,16 +192,16 @@ func (v *victim) checkOpened(t *testing.T, store *premise.Store, h harm) (outcom
 		if left, err := os.ReadFile(filepath.Join(store.Dir(), name)); corrupt > 0 || err == nil && path.Ext(name) == ".sst" && bytes.Equal(left, h.with[name]) {
 			t.Fatal("verify did not notice")
 		}
-		return "every answer right, and no damage left"
+		return "every answer right, and no damage left", true
 	}
 	if !strings.Contains(verified.Problems[0], filepath.Join(store.Dir(), h.paths[0])) {
 		t.Fatalf("verify does not name the file: %q", verified.Problems)
 	}
 	v.checkLaterWrite(t, store)
 	if corrupt > 0 {
-		return "some reads corrupt, the rest right, and verify named the file"
+		return "some reads corrupt, the rest right, and verify named the file", false
 	}
-	return "every answer right, and verify named the file"
+	return "every answer right, and verify named the file", false
 }
 
 // checkLaterWrite has a store flush and compact over its damage.

@@ -25,6 +25,7 @@ const opRead durable.Op = "read"
 type machine struct {
 	root      string
 	placement premise.Placement
+	syncTime  time.Duration // how long a sync takes, while other steps go on
 
 	mu   sync.Mutex
 	disk *simdisk.Disk
@@ -82,6 +83,9 @@ func (m *machine) freeze() simdisk.Image {
 
 // step is the hook of all the store's I/O. No sync reaches the real disk.
 func (m *machine) step(step durable.Step) (err error) {
+	if step.Op == durable.OpSync {
+		time.Sleep(m.syncTime)
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.before != nil {

@@ -2,6 +2,7 @@
 // tests.
 //
 // Each is seeded, and brief by default. A failure prints the command that
-// replays it. PREMISE_HISTORIES sets how many random histories the model,
-// visibility and linearizability tests run, and PREMISE_SEED the first of them.
+// replays it. PREMISE_HISTORIES sets how many random histories a campaign runs,
+// and PREMISE_SEED the first of them. Those that fail the disk or cut the power
+// take PREMISE_STEPS instead: "all", or one step's number.
 package fuzz

@@ -2,6 +2,8 @@ package wal
 
 import (
 	"bytes"
+	"maps"
+	"os"
 	"testing"
 )
 
@@ -47,6 +49,37 @@ func FuzzFrame(f *testing.F) {
 		}
 		if visited > len(data) {
 			t.Fatalf("%d bytes came out of %d", visited, len(data))
+		}
+	})
+}
+
+// FuzzSegment reads intact entries in any order, with garbage between them, as
+// Open and as a salvage would. Each four bytes of the plan describe one entry.
+func FuzzSegment(f *testing.F) {
+	f.Add([]byte("\x01\x01\x01\x03\x02\x02\x02\x02\x03\x02\x04\x01"), []byte("\x02hi\x02ab"), []byte{0})
+	f.Add([]byte("\x01\x01\x02\x02\x03\x01\x04\x01"), []byte("\x09ab"), []byte("torn"))
+	dir := directory{path: f.TempDir()}
+	check(f, os.WriteFile(dir.join(markName), mark{Magic: markMagic, ID: fuzzID, FirstSegment: 1, LastSegment: 1}.encode(), 0o600))
+	f.Fuzz(func(t *testing.T, plan, bodies, garbage []byte) {
+		var data []byte
+		for ; len(plan) >= 4; plan = plan[4:] {
+			size := min(int(plan[3]), len(bodies))
+			if plan[2] > 127 {
+				data = append(data, garbage...)
+			}
+			data = append(data, encodeEntry(header{fuzzID, uint64(plan[0]), Position(plan[1]), kind(plan[2] % 8)}, bodies[:size])...)
+			bodies = bodies[size:]
+		}
+		check(t, os.WriteFile(dir.segmentPath(1), append(data, garbage...), 0o600))
+		scanned := map[Position][]byte{}
+		err := Scan(dir.path, 0, func(p Position, record []byte) error {
+			if len(record) > 0 {
+				scanned[p] = record
+			}
+			return nil
+		})
+		if gathered := Gather(dir.path, "").Records; err == nil && !maps.EqualFunc(gathered, scanned, bytes.Equal) {
+			t.Fatalf("a sound log scans as %v, and is gathered as %v", scanned, gathered)
 		}
 	})
 }
