@@ -8,5 +8,9 @@
 // speaks the Redis protocol. [Run] opens a store and serves it until told to stop.
 //
 // Each operation is a variable, such as [Put] or [Get], to pass to package
-// client's Do with its request.
+// client's Do with its request, such as a [PutRequest].
+//
+// An adapter of your own needs only [Find] or [Operations], [Operation.Call],
+// and [ErrorJSON] for what that refuses. [Operation.RequestSchema] and
+// [Operation.ReplySchema] describe the JSON.
 package serve

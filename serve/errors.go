@@ -51,6 +51,14 @@ func invalid(field, format string, args ...any) *premise.Error {
 	return err
 }
 
+// CheckSize refuses a request of more than [premise.MaxRequest] bytes.
+func CheckSize(request []byte) error {
+	if len(request) > premise.MaxRequest {
+		return TooLarge()
+	}
+	return nil
+}
+
 // TooLarge is the refusal of a request of more than [premise.MaxRequest] bytes.
 func TooLarge() *premise.Error {
 	return refuse(premise.ErrTooLarge, "a request may be at most %d MiB; split it, or use import", premise.MaxRequest>>20)

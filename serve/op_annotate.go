@@ -77,7 +77,7 @@ var Property = define(Operation{
 // edit brings the ways of saying one thing to a single form.
 func (r PropertyRequest) edit() (premise.PropertyEdit, error) {
 	edit := premise.PropertyEdit{
-		Action: premise.PropertyAction(strings.ToLower(string(r.Action))), IDs: slices.Concat(given(r.ID), []string(r.IDs)),
+		Action: premise.PropertyAction(strings.ToLower(string(r.Action))), IDs: slices.Concat(given(r.ID), r.IDs),
 		Properties: slices.Concat(given(r.Property), []string(r.Properties)), Group: r.Group, Other: cmp.Or(r.Other, r.To, r.Target),
 		Source: r.Source, DryRun: r.DryRun,
 	}

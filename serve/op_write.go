@@ -2,10 +2,6 @@ package serve
 
 import (
 	"context"
-	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/premise/premise"
 )
@@ -62,28 +58,6 @@ var Update = define(Operation{
 		Source: r.Source, Signature: r.Signature, Latest: r.Latest, Confirm: r.Confirm, DryRun: r.DryRun,
 	})
 })
-
-// Expiry is an update's expires_at: a time, null to remove the expiry, or the zero value to keep it.
-type Expiry struct {
-	At    time.Time
-	Never bool
-}
-
-// MarshalJSONTo implements json.MarshalerTo.
-func (e Expiry) MarshalJSONTo(enc *jsontext.Encoder) error {
-	if e.Never {
-		return enc.WriteToken(jsontext.Null)
-	}
-	return json.MarshalEncode(enc, e.At)
-}
-
-// UnmarshalJSONFrom implements json.UnmarshalerFrom.
-func (e *Expiry) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	if e.Never = dec.PeekKind() == jsontext.KindNull; e.Never {
-		return dec.SkipValue()
-	}
-	return json.UnmarshalDecode(dec, &e.At)
-}
 
 // ForgetRequest is the request of [Forget].
 type ForgetRequest struct {

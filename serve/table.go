@@ -123,14 +123,6 @@ func (op Op[Request, Reply]) Decode(request []byte) (Scoped[Request], error) {
 	return scoped, nil
 }
 
-// CheckSize refuses a request of more than [premise.MaxRequest] bytes.
-func CheckSize(request []byte) error {
-	if len(request) > premise.MaxRequest {
-		return TooLarge()
-	}
-	return nil
-}
-
 // Bind decodes a JSON request, and returns a function that runs it and gives
 // the reply as a Go value.
 func (op *Operation) Bind(request []byte) (func(context.Context, *premise.Store, Stream) (any, error), error) {

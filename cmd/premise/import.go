@@ -2,16 +2,13 @@ package main
 
 import (
 	"bufio"
-	"context"
 	"io"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"github.com/premise/premise"
 	"github.com/premise/premise/serve"
-	"github.com/premise/premise/serve/client"
 )
 
 func init() { register(groupRecords, importCommand) }
@@ -53,18 +50,6 @@ func importCommand(a *app) *cobra.Command {
 	cmd.Flags().StringSliceVar(&request.IgnoreFields, "ignore-field", nil, "`names` of fields to drop; any other unknown field is refused")
 	guardFlags(cmd, &request.Confirm, &request.DryRun)
 	return cmd
-}
-
-// stream calls an operation that reads or writes bytes, shows its progress, and returns its reply.
-func stream[Request, Reply any](ctx context.Context, a *app, op serve.Op[Request, Reply], request Request, bytes serve.Stream) ([]byte, error) {
-	c, err := a.connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var bar progress
-	defer bar.clear()
-	bytes.Progress = bar.reporter()
-	return client.DoStream(ctx, c, serve.Op[Request, jsontext.Value](op), request, bytes)
 }
 
 func (a *app) showImport(summary premise.ImportSummary) {

@@ -10,8 +10,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// MaxDepth is how deeply a request may nest arrays and objects.
-const MaxDepth = 128
+// maxDepth is how deeply a request may nest arrays and objects.
+const maxDepth = 128
 
 // BOM is the UTF-8 byte order mark, which some editors put first in a file.
 const BOM = "\ufeff"
@@ -34,7 +34,7 @@ func Unmarshal[T any](data []byte, into *T) error {
 		return notAnObject(data)
 	}
 	if tooDeep(data) {
-		return &Error{Message: fmt.Sprintf("the JSON is nested more than %d levels deep", MaxDepth), TooLarge: true}
+		return &Error{Message: fmt.Sprintf("the JSON is nested more than %d levels deep", maxDepth), TooLarge: true}
 	}
 	if err := json.Unmarshal(data, into, strict); err != nil {
 		return explain(err, data)
@@ -53,11 +53,11 @@ func notAnObject(data []byte) *Error {
 // tooDeep protects whatever later walks a field that is kept as raw JSON. It
 // leaves syntax errors for the decoder to report.
 func tooDeep(data []byte) bool {
-	if bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) <= MaxDepth {
+	if bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) <= maxDepth {
 		return false
 	}
 	dec := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true))
-	for dec.StackDepth() <= MaxDepth {
+	for dec.StackDepth() <= maxDepth {
 		if _, err := dec.ReadToken(); err != nil || dec.StackDepth() == 0 {
 			return false
 		}

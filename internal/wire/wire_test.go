@@ -46,7 +46,7 @@ func TestUnmarshalAccepts(t *testing.T) {
 		`{"properties":{"a":"1","b":["2","3"],"c":null}}`:            {Properties: Properties{"a:1", "b:2", "b:3"}},
 		`{"expires_at":"2027-03-01","since":"2027-03-01t00:00:00z"}`: {ExpiresAt: march, Since: &march},
 		`{"expires_at":"2027-03-01 02:00:00+02:00"}`:                 {ExpiresAt: march},
-		`{"content":"` + strings.Repeat("[", 2*MaxDepth) + `"}`:      {Content: strings.Repeat("[", 2*MaxDepth)},
+		`{"content":"` + strings.Repeat("[", 2*maxDepth) + `"}`:      {Content: strings.Repeat("[", 2*maxDepth)},
 	} {
 		var got request
 		if err := Unmarshal([]byte(text), &got); err != nil || !reflect.DeepEqual(got, want) {
@@ -99,10 +99,10 @@ func TestDepthLimit(t *testing.T) {
 	nested := func(depth int) []byte {
 		return []byte(`{"cites":[],"args":` + strings.Repeat("[", depth-1) + strings.Repeat("]", depth-1) + "}")
 	}
-	if err := Unmarshal(nested(MaxDepth), new(request)); err != nil {
+	if err := Unmarshal(nested(maxDepth), new(request)); err != nil {
 		t.Error(err)
 	}
-	if e, ok := errors.AsType[*Error](Unmarshal(nested(MaxDepth+1), new(request))); !ok || !e.TooLarge {
+	if e, ok := errors.AsType[*Error](Unmarshal(nested(maxDepth+1), new(request))); !ok || !e.TooLarge {
 		t.Errorf("got %v, want a TooLarge error", e)
 	}
 }

@@ -5,6 +5,8 @@
 //
 //	listener, err := web.Listen("localhost:7070", nil)
 //	err = listener.Serve(ctx, web.Handler(store))
+//
+// [NewConsole] serves the console alone, to the holder of a link instead of a token.
 package web
 
 import (
