@@ -218,3 +218,13 @@ func TestCheckpointsShowALogCutShortOrRewritten(t *testing.T) {
 		refused(t, premise.ErrInvalid, err)
 	}
 }
+
+func TestAManifestThatACrashToreIsNoDamage(t *testing.T) {
+	closed, _ := threeCommits(t)
+	manifest := slices.Max(must(filepath.Glob(closed + "/history/MANIFEST-*")))
+	whole := must(os.ReadFile(manifest))
+	must(0, os.WriteFile(manifest, append(whole, whole[:12]...), 0o600))
+	if fault := faultOf(t, closed, ""); fault != "" {
+		t.Error(fault)
+	}
+}

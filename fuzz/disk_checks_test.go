@@ -93,7 +93,7 @@ var milestones = sync.OnceValues(func() (after []contents, err error) {
 				after = append(after, now)
 			}
 			if after = append(after, now); err != nil || (now.events != after[i].events) != chore.changes {
-				return fmt.Errorf("%s: want a change to be %t: %w", chore.name, chore.changes, err)
+				return errors.Join(fmt.Errorf("%s: want a change to be %t", chore.name, chore.changes), err)
 			}
 		}
 		return nil
@@ -153,7 +153,7 @@ func (m *machine) recoverAndCheck(told *atomic.Pointer[receipts]) error {
 	}
 	archived, err := premise.VerifyArchive(context.Background(), m.archiveDir(), premise.VerifyOptions{})
 	if err != nil || !archived.OK || archived.Seq != seq {
-		return fmt.Errorf("the archive of %d events: %+v %w", seq, archived, err)
+		return errors.Join(fmt.Errorf("the archive of %d events: %+v", seq, archived), err)
 	}
 	return nil
 }
@@ -174,7 +174,7 @@ func (m *machine) checkOpen(store *premise.Store, told *atomic.Pointer[receipts]
 	told.Store(settled.with(probe))
 	verified, err := store.Verify(context.Background(), premise.VerifyOptions{})
 	if err != nil || !verified.OK {
-		return 0, fmt.Errorf("verify: %q %w", verified.Problems, err)
+		return 0, errors.Join(fmt.Errorf("verify: %q", verified.Problems), err)
 	}
 	return verified.Seq, nil
 }

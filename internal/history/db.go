@@ -104,22 +104,25 @@ func Open(dir string, mode Mode, fs vfs.FS) (*DB, error) {
 	}
 	d.options.EnsureDefaults()
 
+	var torn bool
+	var err error
 	if mode == ReadWrite {
-		if err := files.settle(dir); err != nil {
+		if torn, err = files.settle(dir); err != nil {
 			return nil, err
 		}
 	}
-	var err error
 	if d.pebble, err = pebble.Open(dir, d.options); err != nil {
 		return nil, d.explain(err)
 	}
-	if mode == Create {
-		err = d.create()
-	} else {
+	if mode != Create {
 		err = d.Read(func(r *Reader) (err error) {
 			d.applied, err = r.Applied()
 			return err
 		})
+	}
+	// Pebble keeps a torn manifest until its next flush, and verify would take that for damage.
+	if mode == Create || torn && err == nil {
+		err = d.flushHead()
 	}
 	if err = cmp.Or(err, d.Err()); err != nil {
 		return nil, errors.Join(err, d.Close())
@@ -127,7 +130,7 @@ func Open(dir string, mode Mode, fs vfs.FS) (*DB, error) {
 	return d, nil
 }
 
-func (d *DB) create() error {
+func (d *DB) flushHead() error {
 	if err := d.pebble.Set([]byte{spaceMeta}, d.applied.encode(), pebble.NoSync); err != nil {
 		return err
 	}

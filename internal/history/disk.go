@@ -3,6 +3,7 @@ package history
 import (
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -81,30 +82,37 @@ func (d directory) Sync() error {
 
 // settle makes durable what an earlier run left in the page cache. Pebble reads
 // the manifest from there, and then removes the tables that it no longer names.
-func (d disk) settle(dir string) error {
+// It reports whether the manifest ends in a write that was cut short.
+func (d disk) settle(dir string) (torn bool, err error) {
 	names, err := d.List(dir)
 	if err != nil {
-		return err
+		return false, err
 	}
 	for _, name := range names {
 		if strings.HasPrefix(name, manifestPrefix) {
-			if err := d.rewrite(d.PathJoin(dir, name)); err != nil {
-				return err
+			manifest, err := d.rewrite(d.PathJoin(dir, name))
+			if err != nil {
+				return false, err
 			}
+			isCurrent := func(marker string) bool { return strings.HasSuffix(marker, "."+name) }
+			torn = torn || slices.ContainsFunc(names, isCurrent) && !wellFormedManifest(manifest)
 		}
 	}
-	return syncDir(d.FS, dir)
+	return torn, syncDir(d.FS, dir)
 }
 
-// rewrite writes a file over itself. A sync alone would skip the pages of an
-// earlier one that failed.
-func (d disk) rewrite(name string) error {
+// rewrite writes a file over itself, and returns its content. A sync alone would
+// skip the pages of an earlier one that failed.
+func (d disk) rewrite(name string) (content []byte, err error) {
 	file, err := d.OpenReadWrite(name, vfs.WriteCategoryUnspecified)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if _, err = io.Copy(io.NewOffsetWriter(file, 0), file); err == nil {
+	if content, err = io.ReadAll(file); err == nil {
+		_, err = file.WriteAt(content, 0)
+	}
+	if err == nil {
 		err = file.Sync()
 	}
-	return errors.Join(err, file.Close())
+	return content, errors.Join(err, file.Close())
 }
