@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -16,32 +17,31 @@ func (d *DB) CompactHeads(ctx context.Context, records uint32) error {
 	for first := uint32(0); first < records; first += compactedHeads {
 		spans = append(spans, span{key{spaceHeads}.u32(first + 1), key{spaceHeads}.u32(first + compactedHeads)})
 	}
-	return d.untilFault(ctx, func(ctx context.Context, db *pebble.DB) error { return d.compact(ctx, db, spans) })
+	return d.using(func(db *pebble.DB) error { return d.compact(ctx, db, spans) })
 }
 
+// compact gives up at once if the disk fails, since Pebble would retry for ever.
+// If ctx ends it finishes the span in hand: Pebble panics when it comes to a
+// compaction that was cancelled while next in line, so one is cancelled only
+// after the scheduler has been stopped for good.
 func (d *DB) compact(ctx context.Context, db *pebble.DB, spans []span) error {
-	for _, span := range spans {
-		if err := db.Compact(ctx, span.start, span.end, false); err != nil {
-			return d.explain(err)
-		}
-	}
-	return nil
-}
-
-// untilFault cancels work if the disk fails, since Pebble would retry for ever.
-func (d *DB) untilFault(ctx context.Context, work func(context.Context, *pebble.DB) error) error {
-	ctx, cancel := context.WithCancel(ctx)
+	untilFault, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	go func() {
 		select {
 		case <-d.fault.raised:
+			d.options.Experimental.CompactionScheduler.Unregister()
 			cancel()
-		case <-ctx.Done():
+		case <-untilFault.Done():
 		}
 	}()
-	err := d.using(func(db *pebble.DB) error { return work(ctx, db) })
-	if fault := d.Err(); fault != nil {
-		return fault
+	for _, span := range spans {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := db.Compact(untilFault, span.start, span.end, false); err != nil {
+			return cmp.Or(d.Err(), d.explain(err))
+		}
 	}
-	return err
+	return d.Err()
 }

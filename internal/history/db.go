@@ -94,6 +94,9 @@ func Open(dir string, mode Mode, fs vfs.FS) (*DB, error) {
 	}
 	d.options.MemTableStopWritesThreshold = 1 << 10
 	d.options.Experimental.SpanPolicyFunc = d.nextBound
+	// This is the default scheduler, less a timer that it does not need, and the
+	// only way to have one that compact can stop.
+	d.options.Experimental.CompactionScheduler = pebble.NewConcurrencyLimitSchedulerWithNoPeriodicGrantingForTest()
 	d.options.Experimental.ReadSamplingMultiplier = -1
 	d.options.Experimental.DisableIngestAsFlushable = func() bool { return true }
 	// Compression saved a third of the disk, and took half the time of every compaction.

@@ -2,6 +2,7 @@ package history
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -148,12 +149,13 @@ func (s *Scrubbing) Isolate() (done func()) {
 
 // Rewrite is the third step. It waits for readers that still see the old files.
 func (s *Scrubbing) Rewrite(ctx context.Context) error {
-	return s.db.untilFault(ctx, func(ctx context.Context, db *pebble.DB) error {
+	err := s.db.using(func(db *pebble.DB) error {
 		if err := s.db.compact(ctx, db, s.spans()); err != nil {
 			return err
 		}
 		return s.db.awaitRemovals(ctx, db)
 	})
+	return cmp.Or(s.db.Err(), err)
 }
 
 // awaitRemovals returns once every table that is now on disk is either in use
@@ -169,6 +171,8 @@ func (d *DB) awaitRemovals(ctx context.Context, db *pebble.DB) error {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
+		case <-d.fault.raised:
+			return d.Err()
 		case <-time.After(pause):
 		}
 	}
