@@ -232,7 +232,8 @@ func TestDamageToAnOpenStore(t *testing.T) {
 		defer store.Close()
 		files := readStoreFiles(t, copyOfOpenStore(t, store.Dir()))
 		name := pick(d, slices.DeleteFunc(files.names(), func(name string) bool {
-			return len(files[name]) == 0 || name == engine.WitnessFile || strings.Contains(name, "OPTIONS") || isOldManifest(files, name)
+			compacting := path.Ext(name) == ".sst" && v.files[name] == nil // not yet a part of the store, perhaps
+			return compacting || len(files[name]) == 0 || name == engine.WitnessFile || strings.Contains(name, "OPTIONS") || isOldManifest(files, name)
 		}))
 		file, h := filepath.Join(store.Dir(), name), rotOf(d, name, files[name])[0]
 		if inPlace, err := os.OpenFile(file, os.O_WRONLY, 0); err == nil { // or a compaction has removed it
@@ -244,8 +245,9 @@ func TestDamageToAnOpenStore(t *testing.T) {
 			tally["verify named the file"]++
 			return
 		}
+		superseded := isOldManifest(readStoreFiles(t, copyOfOpenStore(t, store.Dir())), name)
 		succeed(t, store.Close())
-		if _, err := os.Stat(file); !verified.OK || err == nil {
+		if _, err := os.Stat(file); !verified.OK || err == nil && !superseded {
 			t.Fatalf("%s %s: %q", name, h.what, verified.Problems)
 		}
 		tally["the file had just been replaced"]++
