@@ -119,7 +119,8 @@ func (a *app) showRestore(summary premise.RestoreSummary) {
 		a.say("Stale until readmitted with their text, which is newer than the bundle: %s.", plural(summary.Lost, "record"))
 	}
 	if summary.Gap {
-		a.say("What ran after that event is unknown, so new effects are refused until: premise effect accept-gap --reason WHY")
+		a.say("Any forget, erasure or revocation after that event is undone: repeat them before you serve this store.")
+		a.say("What ran after it is unknown, so new effects are refused until: premise effect accept-gap --reason WHY")
 	}
 	if summary.ArchiveSeq > 0 {
 		a.say("The restored store has no archive until: premise serve --archive FOLDER")

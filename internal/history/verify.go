@@ -19,10 +19,17 @@ import (
 func (r *Reader) Units(g *index.Graph, after uint64, keep func(*commit.Op) bool, visit func(time int64, entries []commit.Entry) error) error {
 	applied, err := r.Applied()
 	var entries []commit.Entry
+	var first *Stored // of the unit
 	for seq := after + 1; err == nil && seq <= applied.Seq; {
 		stored, err := r.CommitAt(seq)
 		if err != nil {
 			return err
+		}
+		if entries == nil {
+			first = stored
+		}
+		if stored.UnitEnd != first.UnitEnd || stored.UnitTime != first.UnitTime || stored.UnitEnd < stored.End() || stored.UnitEnd > applied.Seq {
+			return r.db.damaged(fmt.Errorf("the commit at seq %d does not fit the change that it is part of", seq))
 		}
 		entry, err := r.AddTexts(g, stored, keep)
 		if err != nil {

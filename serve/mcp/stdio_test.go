@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/premise/premise"
 	"github.com/premise/premise/serve/client"
 	"github.com/premise/premise/serve/mcp"
@@ -60,4 +62,29 @@ func TestABatchIsAnsweredAsOne(t *testing.T) {
 	answers := pipe(t, open(t), "["+notification+"]", "["+put(1, "one")+",5,"+notification+","+put(2, "two")+"]").has("#", "2")
 	batch := reply{t, answers.at("#(#==3)")}
 	batch.has("#(id==2).result.structuredContent.record.content", "two").has("#(error).error.code", "-32600")
+}
+
+// FuzzMessage checks that every answer is JSON, and that no line spoils the next.
+func FuzzMessage(f *testing.F) {
+	f.Add(put(1, "one"))
+	f.Add("[" + put(1, "one") + `,5,{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}]`)
+	f.Add(`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"explain","arguments":{"id":"a","cursor":"1"}}}`)
+	f.Add(`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"get","arguments":{"id":"a","as_of":"2030-01-01","offset":2}}}`)
+	f.Add(`{"jsonrpc":"2.0","id":"x","result":{}}`)
+	store := must(premise.Open(f.TempDir(), nil))
+	defer store.Close()
+	must(store.Put(f.Context(), premise.Draft{ID: "a", Content: "a premise"}))
+	f.Fuzz(func(t *testing.T, line string) {
+		const last = `{"jsonrpc":"2.0","id":"the last of all","method":"ping"}`
+		var out strings.Builder
+		err := mcp.Serve(t.Context(), client.Local(store), mcp.Stdio(strings.NewReader(handshake+line+"\n"+last), &out))
+		if err != nil || !strings.Contains(out.String(), `"the last of all"`) {
+			t.Fatalf("%v, after %s", err, &out)
+		}
+		for answer := range strings.Lines(out.String()) {
+			if !jsontext.Value(answer).IsValid() {
+				t.Fatalf("an answer is %q", answer)
+			}
+		}
+	})
 }
