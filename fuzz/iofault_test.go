@@ -64,7 +64,7 @@ func (o *outage) explains(err error) error {
 	if err == nil || errors.Is(err, premise.ErrUnavailable) && strings.Contains(err.Error(), o.err.Error()) {
 		return nil
 	}
-	return fmt.Errorf("want unavailable for %q, got %s: %w", o.err, premise.AsError(err).Code, err)
+	return fmt.Errorf("want unavailable for %q, got %s: %w", o.err.Error(), string(premise.AsError(err).Code), err)
 }
 
 // endure runs work under the outage, and then uses and closes what is left open.

@@ -102,7 +102,7 @@ func (f *forgetter) check(store *premise.Store) error {
 	for _, id := range f.put {
 		_, err := store.Get(id)
 		if forgotten := slices.Contains(f.forgotten, id); !errors.Is(err, premise.ErrDeleted) && (forgotten || err != nil) {
-			return fmt.Errorf("%s was put (and forgotten: %t), and a get gives %v", id, forgotten, err)
+			return fmt.Errorf("%s was put (and forgotten: %t), and a get gives %s", id, forgotten, shown(err))
 		}
 	}
 	return nil

@@ -205,7 +205,7 @@ func (w *killWriter) perform(ctx context.Context, l storeConn, call killCall) er
 	case err == nil && call.refusal == "":
 		call.apply(reply.OpID)
 	case err == nil || premise.AsError(err).Code != call.refusal:
-		return fmt.Errorf("%s %.300s should give %q: %w", call.op, shown(call.request), call.refusal, err)
+		return fmt.Errorf("%s %.300s should give %q: %w", call.op, shown(call.request), string(call.refusal), err)
 	}
 	return nil
 }

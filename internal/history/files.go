@@ -43,7 +43,7 @@ func diagnose(dir string, disk vfs.FS, failure error) error {
 	case errors.Is(err, fs.ErrNotExist):
 		return &DamageError{dir, ErrMissing}
 	case err != nil:
-		return nil
+		return nil //nolint:nilerr // the caller has the failure to report
 	case !found.Exists:
 		return &DamageError{disk.PathJoin(dir, "marker.manifest.*"), ErrMissing}
 	case found.FormatMajorVersion == pebble.FormatDefault:
