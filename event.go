@@ -195,7 +195,11 @@ func (a auditor) showGeneral(e *audit.Event, into *Event) error {
 		return nil
 	}
 	if json.Unmarshal(op.Payload, details) != nil { // not an object, or a field of ours with another type
-		details.Other = map[string]jsontext.Value{"payload": slices.Clone(op.Payload)}
+		payload := jsontext.Value(slices.Clone(op.Payload))
+		if !payload.IsValid() { // it would spoil the whole reply
+			payload, _ = json.Marshal(op.Payload) // as base64, which cannot fail
+		}
+		details.Other = map[string]jsontext.Value{"payload": payload}
 	}
 	switch {
 	case op.Kind == commit.CreateToken:

@@ -78,7 +78,8 @@ func FuzzRow(f *testing.F) {
 		f.Add(uint8(n), uint16(n), []byte{1}, uint8(0))
 		f.Add(uint8(n), uint16(0), []byte{}, uint8(1))
 	}
-	f.Add(uint8(0), uint16(0), []byte{0x30}, uint8(0)) // the end of a change of several commits
+	f.Add(uint8(0), uint16(0), []byte{0x30}, uint8(0))    // the end of a change of several commits
+	f.Add(uint8(80), uint16(126), []byte{0x30}, uint8(0)) // a payload that is not JSON
 	f.Fuzz(func(t *testing.T, n uint8, at uint16, patch []byte, cut uint8) {
 		key, original := rows[int(n)%len(rows)][0], rows[int(n)%len(rows)][1]
 		value := bytes.Clone(original)
