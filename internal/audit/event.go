@@ -92,10 +92,14 @@ func (r *Reader) placeMember(e *Event) (err error) {
 	num, head := r.owner(e.Ref)
 	if head == nil {
 		stray, found, err := r.state.Strays.GetFrom(r.TableRow, e.Ref)
-		if found && err == nil {
-			e.Name, e.Lane, e.Scope = r.Head(stray.Record).ID(), stray.Lane, stray.Scope
+		if !found || err != nil {
+			return err
 		}
-		return err
+		if stray.Record-1 >= r.graph.Records() {
+			return r.Damaged(fmt.Errorf("version %s is of no record", e.Ref))
+		}
+		e.Name, e.Lane, e.Scope = r.Head(stray.Record).ID(), stray.Lane, stray.Scope
+		return nil
 	}
 	if head.Num != num && head.Notes().Rivals != nil {
 		if head, err = r.Version(r.graph, num); err != nil {

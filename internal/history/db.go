@@ -45,6 +45,7 @@ type DB struct {
 	options    *pebble.Options
 	fault      *fault
 	applied    Applied
+	extent     extent
 	signingKey ed25519.PrivateKey
 	bounds     atomic.Pointer[[]key] // where tables must end, during a scrub
 
@@ -120,6 +121,7 @@ func Open(dir string, mode Mode, fs vfs.FS) (*DB, error) {
 	if mode != Create {
 		err = d.Read(func(r *Reader) (err error) {
 			d.applied, err = r.Applied()
+			d.extent.raise(d.applied.Progress)
 			return err
 		})
 	}

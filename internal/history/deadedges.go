@@ -62,11 +62,13 @@ func (r *Reader) deadDependentsWhile(record, num uint32, visit func(dependent ui
 	}
 	return r.scan(r.key, r.key, func(k key, value []byte) (bool, error) {
 		in := codec.NewReader(value)
-		for dependent := binary.BigEndian.Uint32(k[len(k)-4:]); visit(dependent); dependent += in.Uint32() {
-			if !in.More() {
+		for dependent := binary.BigEndian.Uint32(k[len(k)-4:]); ; dependent += in.Uint32() {
+			if in.Require(r.db.extent.hasVersion(dependent)); in.Err() == nil && !visit(dependent) {
+				return false, nil
+			}
+			if in.Err() != nil || !in.More() {
 				return true, r.decoded(&in)
 			}
 		}
-		return false, nil
 	})
 }

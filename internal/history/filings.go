@@ -41,6 +41,7 @@ func (f *Filed) append(w *codec.Writer) {
 // decodeFiled aliases value.
 func (r *Reader) decodeFiled(seq uint64, value []byte) (Filed, error) {
 	f, in := readFiled(seq, value)
+	in.Require(f.Num == 0 || r.db.extent.hasVersion(f.Num))
 	return f, r.decoded(&in)
 }
 

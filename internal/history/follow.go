@@ -43,6 +43,7 @@ func (d *DB) Append(g *index.Graph, units []*state.Unit, position wal.Position) 
 		func(put sink) error { return b.postings(d, put) },
 		b.streams, b.times, b.claims, b.arrivals, b.tables, b.scrubs, b.meta, d.signature(b.after),
 	}
+	d.extent.raise(b.after.Progress)
 	defer d.DropReaders()
 	large := b.after.Seq-b.before.Seq > ingestEvents || b.size() > cmp.Or(d.IngestBytes, ingestBytes)
 	if !large || d.Err() != nil || d.raise(d.ingest(sections)) != nil {

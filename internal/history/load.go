@@ -43,7 +43,7 @@ func (d *DB) Load(s *state.State) error {
 			}
 			for heads := range slices.Chunk(heads, cachedHeads) {
 				for i, head := range heads {
-					if !fits(s.Graph, head, s.Graph.Records()+uint32(i)+1) {
+					if !d.extent.holds(head) || head.Num != 0 && s.Graph.Owner(head.Num) != s.Graph.Records()+uint32(i)+1 {
 						return d.damaged(fmt.Errorf("record %q does not match the list of versions", head.ID()))
 					}
 				}
@@ -67,16 +67,6 @@ func (d *DB) Load(s *state.State) error {
 		})
 	}
 	return group.Wait()
-}
-
-// fits checks the numbers in a head, which the graph will use unchecked.
-func fits(g *index.Graph, head *index.Head, record uint32) bool {
-	for i := range head.CiteCount() {
-		if cite := head.Cite(i); cite == 0 || cite >= head.Num {
-			return false
-		}
-	}
-	return head.Num == 0 || head.Num <= g.Versions() && g.Owner(head.Num) == record
 }
 
 func (r *Reader) heads(first, count uint32) ([]*index.Head, error) {

@@ -27,9 +27,13 @@ func (r *Reader) Holder(subject commit.Token, seq uint64) (record uint32, err er
 	err = r.scanBack(r.key[:len(r.key)-8], r.key, func(_ key, value []byte) (bool, error) {
 		in := codec.NewReader(value)
 		record = in.Uint32()
+		in.Require(r.db.extent.hasRecord(record))
 		return false, r.decoded(&in)
 	})
-	return record, err
+	if err != nil {
+		return 0, err
+	}
+	return record, nil
 }
 
 // Version returns a version that this reader has seen enter the graph. Its text
@@ -53,7 +57,7 @@ func (r *Reader) Version(g *index.Graph, num uint32) (*index.Head, error) {
 
 func (r *Reader) decodeVersion(row []byte, record, num uint32) (*index.Head, error) {
 	head, err := r.versions.decode(row)
-	if err != nil || head.Num != num {
+	if err != nil || head.Num != num || !r.db.extent.holds(head) {
 		return nil, r.db.damaged(fmt.Errorf("version %d: %w", num, codec.ErrMalformed))
 	}
 	head.Record = record

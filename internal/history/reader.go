@@ -153,10 +153,9 @@ func (r *Reader) Retired(g *index.Graph, num uint32) (*index.Head, error) {
 	if !found {
 		return nil, r.missing(err, fmt.Errorf("version %d is missing", num))
 	}
-	head, err := new(headDecoder).decode(value)
-	if err != nil || head.Death() == nil {
+	head, err := r.decodeVersion(value, g.Owner(num), num)
+	if err == nil && head.Death() == nil {
 		return nil, r.db.damaged(fmt.Errorf("version %d: %w", num, codec.ErrMalformed))
 	}
-	head.Record = g.Owner(num)
-	return head, nil
+	return head, err
 }
