@@ -8,8 +8,8 @@ import (
 	"github.com/premise/premise"
 )
 
-// Sessions and effects stay in memory for good, so what each costs is a limit.
-func TestLedgerKeepsToItsBudget(t *testing.T) {
+// Sessions, effects and tombstones stay in memory for good, so what each costs is a limit.
+func TestWhatStaysKeepsToItsBudget(t *testing.T) {
 	const count = 1000
 	dir, sessions := t.TempDir(), make([]string, count)
 	heapAfter := func(change func(*premise.Store, int)) int {
@@ -52,9 +52,15 @@ func TestLedgerKeepsToItsBudget(t *testing.T) {
 		_, err := store.SessionRelease(t.Context(), sessions[n])
 		succeed(t, err)
 	})
-	session, effect := (opened-records+released-finished)/count, (finished-opened)/count
-	t.Logf("a released session takes %d bytes, and a finished effect with one premise %d", session, effect)
-	if session > perSession || effect > perEffect {
-		t.Errorf("the budgets are %d and %d", perSession, perEffect)
+	forgotten := heapAfter(func(store *premise.Store, n int) {
+		put, err := store.Put(t.Context(), premise.Draft{ID: fmt.Sprint("brief", n), Content: "approved"})
+		succeed(t, err)
+		_, err = store.Forget(t.Context(), put.Record.ID, premise.ForgetOptions{Reason: "no longer needed"})
+		succeed(t, err)
+	})
+	session, effect, tombstone := (opened-records+released-finished)/count, (finished-opened)/count, (forgotten-released)/count
+	t.Logf("a released session takes %d bytes, a finished effect with one premise %d, and a forgotten record %d", session, effect, tombstone)
+	if session > perSession || effect > perEffect || tombstone > perRecord+perTombstone {
+		t.Errorf("the budgets are %d, %d and %d", perSession, perEffect, perRecord+perTombstone)
 	}
 }

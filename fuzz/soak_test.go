@@ -29,13 +29,15 @@ const (
 	perRecord      = 150 // beyond its id and content
 	perCitation    = 12
 	perDeadVersion = 16
+	perTombstone   = 1152    // more for a record that was forgotten or erased
 	perEffect      = 3 << 10 // with one premise, beyond its text
 	perSession     = 1536
 	perConnection  = 16 << 10
 	// fixedHeap is for the search index and its cache, the buffers of streams and
 	// stalled connections, and writes on their way to the history.
 	fixedHeap = 32 << 20
-	// pebbleMemory is its block cache and memtables. With cgo they are outside the heap.
+	// pebbleMemory is its block cache and memtables. With cgo they are outside the
+	// heap, where malloc wastes about as much as the collector would.
 	pebbleMemory = 96 << 20
 	// fixedResident is the program, stacks, and freed memory not yet returned.
 	fixedResident = 96 << 20
@@ -120,6 +122,7 @@ type vitals struct {
 	wal         int
 	heap        int // no less than what the last collection left
 	resident    int
+	outside     int // the part of resident that Go's runtime does not hold
 	budget      int // for the heap
 	cpu         float64
 }
@@ -130,6 +133,7 @@ func (s *soak) sample() vitals {
 		goroutines: int(metrics["go_goroutines"]), resident: int(metrics["process_resident_memory_bytes"]),
 		heap: int(metrics["go_memstats_next_gc_bytes"] / (1 + metrics["go_gc_gogc_percent"]/100)), cpu: metrics["process_cpu_seconds_total"],
 	}
+	v.outside = v.resident - int(metrics["go_memstats_sys_bytes"]-metrics["go_memstats_heap_released_bytes"])
 	for _, link := range s.glob(fmt.Sprint("/proc/", s.Process.Pid, "/fd/*")) {
 		if target, err := os.Readlink(link); err == nil && !strings.Contains(target, ".sst") {
 			v.descriptors++
@@ -141,6 +145,7 @@ func (s *soak) sample() vitals {
 		}
 	}
 	v.budget = fixedHeap + soakClients*perConnection + 4*soakWorkers*perCitation + stats.Records[premise.Valid]*soakContent +
+		(stats.Records[premise.Deleted]+stats.Records[premise.Erased])*perTombstone +
 		int(s.versions.Load())*perDeadVersion + int(s.effects.Load())*(perEffect+perSession)
 	for _, count := range stats.Records {
 		v.budget += count * (perRecord + soakID)
@@ -170,9 +175,10 @@ func (s *soak) watch(ctx context.Context, idle vitals) {
 		}
 		most = max(most, worst.descriptors-idle.descriptors)
 		mib := func(bytes int) float64 { return float64(bytes) / (1 << 20) }
-		s.Logf("%6s: %d goroutines, %d descriptors, log %.1f MiB, heap %.1f of %.1f MiB, resident %.0f MiB, %d dead versions, %.0f s of CPU",
+		s.Logf("%6s: %d goroutines, %d descriptors, log %.1f MiB, heap %.1f of %.1f MiB, resident %.0f MiB (%.0f outside Go), %d dead versions, %.0f s of CPU",
 			time.Since(s.began).Round(time.Second), worst.goroutines, worst.descriptors, mib(worst.wal),
-			mib(worst.heap), mib(worst.budget), mib(worst.resident), s.versions.Load(), worst.cpu)
+			mib(worst.heap), mib(worst.budget), mib(worst.resident), mib(worst.outside), s.versions.Load(), worst.cpu)
+		s.atMost("resident bytes", worst.resident, 2*(worst.budget+pebbleMemory)+fixedResident) // the heap doubles between collections
 		if !builtWithCgo(s.T) {
 			worst.budget += pebbleMemory
 		}
@@ -180,7 +186,6 @@ func (s *soak) watch(ctx context.Context, idle vitals) {
 		s.atMost("descriptors", worst.descriptors, idle.descriptors+soakClients+slack)
 		s.atMost("bytes of log", worst.wal, walCeiling)
 		s.atMost("bytes of heap", worst.heap, worst.budget)
-		s.atMost("resident bytes", worst.resident, 2*worst.budget+pebbleMemory+fixedResident) // the heap doubles between collections
 	}
 	if s.stop(); most < soakClients*99/100 {
 		s.Errorf("the server never had more than %d connections", most)
