@@ -8,7 +8,7 @@ build:
 	$(BUILD) -o bin/premise ./cmd/premise
 
 demo: build
-	@sh examples/demo.sh
+	@PATH="$(CURDIR)/bin:$$PATH" sh examples/demo.sh
 
 test:
 	go test ./...

@@ -1,5 +1,6 @@
 #!/bin/sh
-# A first look at Premise, in a store that is thrown away afterwards. Run it with "make demo".
+# A first look at Premise, in a store that is thrown away afterwards. Run it with "make demo",
+# or in an unpacked archive, with premise on your path: sh examples/demo.sh
 set -eu
 PREMISE_DIR=$(mktemp -d)
 export PREMISE_DIR
@@ -8,7 +9,7 @@ trap 'rm -rf "$PREMISE_DIR"' EXIT
 show() {
 	printf '\n$ premise %s\n' "$*"
 	status=0
-	output=$(bin/premise "$@" 2>&1) || status=$?
+	output=$(premise "$@" 2>&1) || status=$?
 	printf '%s\n' "$output"
 	return "$status"
 }
