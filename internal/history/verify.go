@@ -58,6 +58,7 @@ func (r *Reader) Rederive(ctx context.Context, live *index.Graph, fresh *state.S
 		return err
 	}
 	indexes := indexCheck{r: r, differs: differs, seed: maphash.MakeSeed(), postings: map[termChunk]*roaring.Bitmap{}}
+	missing := missingTexts{}
 	var rows [256]int // by key space
 	compare := func(k, want []byte) error {
 		rows[k[0]]++
@@ -79,6 +80,7 @@ func (r *Reader) Rederive(ctx context.Context, live *index.Graph, fresh *state.S
 				return err
 			}
 		}
+		missing.add(unit)
 		err = indexes.add(b)
 		fresh.Release(unit, func() {})
 		return cmp.Or(err, ctx.Err())
@@ -90,6 +92,7 @@ func (r *Reader) Rederive(ctx context.Context, live *index.Graph, fresh *state.S
 		differs(fmt.Sprintf("the log up to seq %d is not the one that the snapshot was made from", applied.Seq))
 		return nil
 	}
+	missing.report(differs)
 	for row := range fresh.Tables.All() {
 		k, value, err := row.Encode()
 		if err == nil {
