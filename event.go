@@ -146,7 +146,10 @@ func (a auditor) linked(id string) string {
 
 // showTombstone binds a deletion to the version that it removed.
 func (a auditor) showTombstone(ref commit.Ref, into *Event) error {
-	head, _ := a.graph.Read(into.RecordID)
+	head, err := a.trail.HeadNamed(into.RecordID)
+	if err != nil {
+		return err
+	}
 	writer, err := a.trail.Writer(head.Record, ref)
 	if writer == nil {
 		return err
@@ -164,7 +167,10 @@ func (a auditor) showProperty(op *commit.Op, into *Event) error {
 		into.Target = &EventTarget{"connection", a.linked(op.Link)}
 		return nil
 	}
-	head, _ := a.graph.Read(op.ID)
+	head, err := a.trail.HeadNamed(op.ID)
+	if err != nil {
+		return err
+	}
 	facet := op.Facet // finding the text may move the trail on
 	text, err := a.trail.NoteText(head.Record, into.Seq)
 	switch {

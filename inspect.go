@@ -29,7 +29,10 @@ func (s *Store) Inspect(ctx context.Context, logID string) (inspection Inspectio
 		if err := a.show(e, event); err != nil || event.RecordID == "" {
 			return err
 		}
-		now, _ := a.graph.Read(event.RecordID)
+		now, err := a.trail.HeadNamed(event.RecordID)
+		if err != nil {
+			return err
+		}
 		replay := a.trail.Replay(now)
 		around := func(seq uint64) (*Record, error) {
 			standing, err := a.trail.StandingAt(now.Record, seq)

@@ -114,7 +114,10 @@ func (a auditor) adjustedBy(head *index.Head) (ids []string, err error) {
 		if err != nil || e.Op.Kind != commit.Adjust || e.Op.Link != head.ID() {
 			return ids, err
 		}
-		other, _ := a.graph.Read(e.Name)
+		other, err := a.trail.HeadNamed(e.Name)
+		if err != nil {
+			return nil, err
+		}
 		if slices.ContainsFunc(other.Notes().Marks, func(mark index.Mark) bool { return mark.ID == e.ID && isAdjustment(mark) }) {
 			ids = append(ids, e.Name)
 		}

@@ -70,8 +70,11 @@ func (h *history) drawMove(m *model) move {
 	}
 }
 
+// unmintedPrefix starts the model's name for a record whose id the store has not told.
+const unmintedPrefix = "unminted-"
+
 func (h *history) put(m *model) move {
-	r, unminted := h.drawPut(m), h.newID()
+	r, unminted := h.drawPut(m), unmintedPrefix+h.newID()
 	h.puts = append(h.puts, r)
 	return move{"put", shown(r.draft(modelFlags{})),
 		func(s *premise.Store, f modelFlags) (outcome, error) {

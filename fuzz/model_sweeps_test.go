@@ -20,10 +20,13 @@ func (h *history) batch(m *model) move {
 	var args strings.Builder
 	for range 2 + h.IntN(7) {
 		part, tried := pick(h.dice, batchMoves)(h, m), m.clone()
-		if _, f := part.settled(tried, h.caller, outcome{}); f == nil {
-			m = tried
-		} else if !h.oneIn(8) {
+		_, f := part.settled(tried, h.caller, outcome{})
+		if f != nil && !h.oneIn(8) {
 			continue
+		}
+		// A later part could not name a record whose id is yet to be minted.
+		if f == nil && !slices.ContainsFunc(tried.ids, func(id string) bool { return strings.HasPrefix(id, unmintedPrefix) }) {
+			m = tried
 		}
 		parts = append(parts, part)
 		fmt.Fprintf(&args, "\n\t%s %s", part.name, part.args)

@@ -128,6 +128,14 @@ func (r *Reader) Head(record uint32) *index.Head {
 	return head
 }
 
+// HeadNamed returns the record that an event names, which must exist.
+func (r *Reader) HeadNamed(id string) (*index.Head, error) {
+	if head, _ := r.graph.Read(id); head != nil {
+		return head, nil
+	}
+	return nil, r.Damaged(fmt.Errorf("an event names the unknown record %q", id))
+}
+
 // TextAt returns the text of a record's event. It is nil if there is none, and
 // from the moment that the record is erased, scrubbed or not.
 func (r *Reader) TextAt(record uint32, seq uint64) (*commit.Text, error) {

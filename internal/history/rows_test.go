@@ -82,6 +82,7 @@ func FuzzRow(f *testing.F) {
 	f.Add(uint8(80), uint16(126), []byte{0x30}, uint8(0))   // a payload that is not JSON
 	f.Add(uint8(128), uint16(0), []byte{1, 0x9d}, uint8(1)) // a version that does not exist
 	f.Add(uint8(207), uint16(0), []byte{}, uint8(24))       // the whole text of a dead version
+	f.Add(uint8(11), uint16(89), []byte{0x1a}, uint8(0))    // an event about no record
 	f.Fuzz(func(t *testing.T, n uint8, at uint16, patch []byte, cut uint8) {
 		key, original := rows[int(n)%len(rows)][0], rows[int(n)%len(rows)][1]
 		value := bytes.Clone(original)
