@@ -16,6 +16,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -65,7 +66,12 @@ func parseFlags(args []string) config {
 	return c
 }
 
+// memoryLimit is reached only with ten million records, which then fit a machine
+// of 24 GB along with the peers.
+const memoryLimit = 13 << 30
+
 func main() {
+	debug.SetMemoryLimit(memoryLimit)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, parseFlags(os.Args[1:]), os.Stdout, os.Stderr)
 	if stop(); err != nil {
