@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"os"
 	"runtime"
+	"runtime/debug"
 	"runtime/pprof"
 	"slices"
 	"time"
@@ -108,6 +110,16 @@ func (t *trial) reader(name string, probes []string, read func(ids []string) int
 		readFor(4 * span) // the last side emptied the processor's caches
 		return readFor(span)
 	}}
+}
+
+// wakeMemory uses some memory and gives it back. A hypervisor may take away the
+// pages that its guest leaves idle, and the first side would pay to have them again.
+func wakeMemory(bytes int) {
+	memory := make([]byte, bytes)
+	for i := 0; i < bytes; i += os.Getpagesize() {
+		memory[i] = 1
+	}
+	debug.FreeOSMemory()
 }
 
 // liveHeap returns the bytes of Go heap that are reachable.

@@ -22,6 +22,8 @@ func init() {
 
 // importAll reports the loads that made the workload's fixtures.
 func importAll(t *trial) {
+	const bytesAtPeak = 2000 // for each record, with the log's pages in the cache
+	wakeMemory(min(bytesAtPeak*len(t.graph().records), memoryLimit/2))
 	s, db, n := t.store(), t.sqlite(), float64(len(t.graph().records))
 	t.sameContent(ours, s.content)
 	t.sameContent("SQLite", db.content)
