@@ -25,12 +25,6 @@ const (
 // WriteFile replaces path with data. A crash leaves the old or the new content.
 func WriteFile(path string, data []byte) error { return Disk{}.WriteFile(path, data) }
 
-// SyncDir makes the creations, renames and removals in dir durable.
-func SyncDir(dir string) error { return Disk{}.SyncDir(dir) }
-
-// MkdirAll durably creates dir and its missing parents.
-func MkdirAll(dir string) error { return Disk{}.MkdirAll(dir) }
-
 // WriteFile is the package's WriteFile under the hook.
 func (d Disk) WriteFile(path string, data []byte) error {
 	return d.WriteFrom(path, bytes.NewReader(data))
@@ -83,7 +77,7 @@ func (d Disk) Remove(path string) error {
 	return d.Do(Step{Op: OpRemove, Path: path}, func() error { return os.Remove(path) })
 }
 
-// SyncDir is the package's SyncDir under the hook.
+// SyncDir makes the creations, renames and removals in dir durable.
 func (d Disk) SyncDir(dir string) error {
 	return d.Do(Step{Op: OpSyncDir, Path: dir}, func() error {
 		if runtime.GOOS == "windows" {
@@ -93,7 +87,7 @@ func (d Disk) SyncDir(dir string) error {
 	})
 }
 
-// MkdirAll is the package's MkdirAll under the hook.
+// MkdirAll durably creates dir and its missing parents.
 func (d Disk) MkdirAll(dir string) error {
 	var missing []string
 	for path := filepath.Clean(dir); path != filepath.Dir(path); path = filepath.Dir(path) {

@@ -55,7 +55,7 @@ func TestEverythingIsPrivate(t *testing.T) {
 	}
 	dir := filepath.Join(t.TempDir(), "dir")
 	file := filepath.Join(dir, "file")
-	if err := errors.Join(MkdirAll(dir), WriteFile(file, nil)); err != nil {
+	if err := errors.Join(Disk{}.MkdirAll(dir), WriteFile(file, nil)); err != nil {
 		t.Fatal(err)
 	}
 	for path, want := range map[string]os.FileMode{dir: 0o700, file: 0o600} {
@@ -63,7 +63,7 @@ func TestEverythingIsPrivate(t *testing.T) {
 			t.Errorf("%s: %v, %v; want mode %v", path, info, err, want)
 		}
 	}
-	if MkdirAll(file) == nil {
+	if (Disk{}).MkdirAll(file) == nil {
 		t.Error("a file passed for a directory")
 	}
 }

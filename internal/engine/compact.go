@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/premise/premise/internal/state"
+	"github.com/premise/premise/internal/wake"
 )
 
 // fewRewrites cost a start too little to be worth a compaction.
@@ -16,10 +17,7 @@ func (f *follower) noteRewrites(before, after state.Progress) {
 	if f.rewrites < max(uint64(after.Records/2), fewRewrites) {
 		return
 	}
-	select {
-	case f.rewritten <- after.Records:
-	default: // one is due already
-	}
+	wake.Up(f.rewritten)
 	f.rewrites = 0
 }
 
@@ -28,8 +26,8 @@ func (e *Engine) compactOften(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case records := <-e.follower.rewritten:
-			if err := e.History.CompactHeads(ctx, records); err != nil && ctx.Err() == nil {
+		case <-e.follower.rewritten:
+			if err := e.History.CompactHeads(ctx); err != nil && ctx.Err() == nil {
 				e.Logger().Error("a compaction failed", "error", err)
 			}
 		}

@@ -40,8 +40,8 @@ type follower struct {
 	wake     chan struct{}
 	erased   chan struct{} // there is text to scrub
 
-	rewrites  uint64      // events since the heads were compacted, less new records
-	rewritten chan uint32 // there are so many heads to compact
+	rewrites  uint64        // events since the heads were compacted, less new records
+	rewritten chan struct{} // the heads are due for a compaction
 }
 
 // backlogOf estimates a unit's memory. One huge unit is capped, so that the

@@ -72,7 +72,7 @@ func lock(config Config) (_ *Engine, err error) {
 	}
 	e := &Engine{config: config, rearm: make(chan struct{}, 1), scrubbing: make(chan struct{}, 1)}
 	e.deaths = make(chan struct{}, 1)
-	e.follower.wake, e.follower.erased, e.follower.rewritten = make(chan struct{}, 1), make(chan struct{}, 1), make(chan uint32, 1)
+	e.follower.wake, e.follower.erased, e.follower.rewritten = make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{}, 1)
 	if err := e.disk().MkdirAll(config.Dir); err != nil {
 		return nil, err
 	}

@@ -10,11 +10,11 @@ import (
 // compactedHeads are compacted at a time, so that an erasure waits for little.
 const compactedHeads = 32 << 10
 
-// CompactHeads drops the older copies of the first so many heads. Pebble by itself
+// CompactHeads drops the older copies of the heads. Pebble by itself
 // keeps one in each level, and a start has to step over them all.
-func (d *DB) CompactHeads(ctx context.Context, records uint32) error {
+func (d *DB) CompactHeads(ctx context.Context) error {
 	var spans []span
-	for first := uint32(0); first < records; first += compactedHeads {
+	for first, records := uint32(0), d.extent.records.Load(); first < records; first += compactedHeads {
 		spans = append(spans, span{key{spaceHeads}.u32(first + 1), key{spaceHeads}.u32(first + compactedHeads)})
 	}
 	return d.using(func(db *pebble.DB) error { return d.compact(ctx, db, spans) })

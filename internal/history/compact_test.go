@@ -22,7 +22,7 @@ func TestOldCopiesOfHeadsAreCompactedAway(t *testing.T) {
 	must(store.Import(ctx, strings.NewReader(lines.String()), premise.ImportOptions{}))
 	engine := must(link.EngineOf(store))
 	must(0, engine.Snapshot())
-	must(0, engine.History.CompactHeads(ctx, dependents+1)) // to the lowest level, as in an old store
+	must(0, engine.History.CompactHeads(ctx)) // to the lowest level, as in an old store
 	must(store.Forget(ctx, "hub", premise.ForgetOptions{Reason: "wrong", Confirm: true}))
 	must(0, engine.Snapshot())
 
