@@ -160,7 +160,7 @@ func (v *victim) suffer(t *testing.T, h harm, withArchive bool, tally damageTall
 		}
 		tally["refused"]++
 		if checkRefusal(t, err, dir, h); !readStoreFiles(t, dir).equal(files) {
-			t.Fatal("the refused open changed files")
+			t.Fatalf("the open changed files, and was refused: %v", err)
 		}
 	})
 	if !sound {

@@ -169,12 +169,7 @@ func (e *Engine) recover() error {
 	if path, torn := e.log.TornTail(); torn {
 		e.Logger().Warn("set aside a write that was cut short and never acknowledged", "file", path)
 	}
-	if e.History, err = history.Open(e.path(HistoryDir), history.ReadWrite, e.config.FS); err == nil {
-		if err = e.History.ClearStaging(); err != nil {
-			err = errors.Join(err, e.History.Close())
-		}
-	}
-	if err != nil {
+	if e.History, err = history.Open(e.path(HistoryDir), history.ReadWrite, e.config.FS); err != nil {
 		return errors.Join(err, e.log.Close())
 	}
 	e.History.SignWith(e.Identity.SigningKey)

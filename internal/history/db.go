@@ -95,9 +95,8 @@ func Open(dir string, mode Mode, fs vfs.FS) (*DB, error) {
 	}
 	d.options.MemTableStopWritesThreshold = 1 << 10
 	d.options.Experimental.SpanPolicyFunc = d.nextBound
-	// This is the default scheduler, less a timer that it does not need, and the
-	// only way to have one that compact can stop.
-	d.options.Experimental.CompactionScheduler = pebble.NewConcurrencyLimitSchedulerWithNoPeriodicGrantingForTest()
+	compactions := newScheduler()
+	d.options.Experimental.CompactionScheduler = compactions
 	d.options.Experimental.ReadSamplingMultiplier = -1
 	d.options.Experimental.DisableIngestAsFlushable = func() bool { return true }
 	// Compression saved a third of the disk, and took half the time of every compaction.
@@ -129,9 +128,13 @@ func Open(dir string, mode Mode, fs vfs.FS) (*DB, error) {
 	if mode == Create || torn && err == nil {
 		err = d.flushHead()
 	}
+	if mode == ReadWrite && err == nil {
+		err = d.clearStaging()
+	}
 	if err = cmp.Or(err, d.Err()); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
+	compactions.start()
 	return d, nil
 }
 

@@ -83,8 +83,8 @@ func (d *DB) apply(sections []section) error {
 // and at each start, since a crash can leave text there.
 const stagingDir = "staging"
 
-// ClearStaging removes what an interrupted write left behind.
-func (d *DB) ClearStaging() error {
+// clearStaging removes what an interrupted write left behind.
+func (d *DB) clearStaging() error {
 	return d.options.FS.RemoveAll(d.options.FS.PathJoin(d.dir, stagingDir))
 }
 
@@ -93,7 +93,7 @@ func (d *DB) ingest(sections []section) (err error) {
 	if err := d.options.FS.MkdirAll(staging, os.ModePerm); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, d.ClearStaging()) }()
+	defer func() { err = errors.Join(err, d.clearStaging()) }()
 	writers := make([]tableWriter, len(sections))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
