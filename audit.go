@@ -42,12 +42,12 @@ func (a auditor) recall(now *index.Head, at audit.Moment) (*index.Head, index.St
 	switch {
 	case err != nil || head == nil || !sees(a.access, head):
 		return nil, index.Absent, err
+	case !now.Notes().Erased(head.Realm()):
+		return head, head.StateAt(at.Seq, at.Time), nil
 	case state.IsErased(now) && sees(a.access, now):
 		return now, index.Erased, nil
-	case state.IsErased(now):
-		return nil, index.Absent, nil
 	default:
-		return head, head.StateAt(at.Seq, at.Time), nil
+		return nil, index.Absent, nil
 	}
 }
 

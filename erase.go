@@ -3,13 +3,13 @@ package premise
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/premise/premise/index"
 	"github.com/premise/premise/internal/commit"
 	"github.com/premise/premise/internal/policy"
-	"github.com/premise/premise/internal/state"
 	"github.com/premise/premise/invalidation"
 )
 
@@ -37,19 +37,19 @@ type ErasureChange struct {
 // subject, scope, properties, corrections and signatures. When it returns, that
 // text is in no file of the store. Ids, events and reasons stay.
 //
+// If another engine made the same id in another scope, its versions go too only
+// if they are here already and the caller may write there.
+//
 // Erasing again waits for an erasure that was interrupted, and may add Cascade.
 func (s *Store) Erase(ctx context.Context, id string, opts EraseOptions) (ErasureChange, error) {
-	return s.erase(ctx, opts, func(c *call) error {
+	return s.erase(ctx, opts, func(c *call) ([]*index.Head, error) {
 		head, err := c.target(id)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		derived, err := c.derivedToErase([]*index.Head{head}, opts.Cascade)
-		if err != nil {
-			return err
-		}
-		c.collateral = derived
-		return c.eraseAll(append([]*index.Head{head}, derived...), opts)
+		targets := c.tx.Realms(head, c.access.Writes)
+		c.collateral, err = c.derivedToErase(targets, opts.Cascade)
+		return append(targets, c.collateral...), err
 	})
 }
 
@@ -60,27 +60,24 @@ func (s *Store) EraseScope(ctx context.Context, scope string, opts EraseOptions)
 	if err := s.indexOrigins(ctx, policy.Erase); err != nil {
 		return ErasureChange{}, err
 	}
-	return s.Scope(scope).erase(ctx, opts, func(c *call) error {
+	return s.Scope(scope).erase(ctx, opts, func(c *call) ([]*index.Head, error) {
 		var members []*index.Head
+		inScope := func(_ string, scope commit.Token) bool { return scope == c.scope }
 		for record := range roaring.Values(c.tx.InScope(c.scope)) {
-			if head := c.graph.Head(record); head.ScopeToken() == c.scope && head.Num != 0 {
-				if members = append(members, head); !state.IsErased(head) {
-					c.collateral = append(c.collateral, head)
-				}
-			}
+			members = append(members, c.tx.Realms(c.graph.Head(record), inScope)...)
 		}
 		derived, err := c.derivedToErase(members, opts.Cascade)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		c.collateral = append(c.collateral, derived...)
-		err = c.tx.Emit(&commit.Op{Kind: commit.EraseScope, Scope: c.scope, Reason: opts.Reason, Source: opts.Source})
-		return cmp.Or(err, c.eraseAll(c.collateral, opts))
+		c.collateral = append(slices.DeleteFunc(members, c.tx.TextErased), derived...)
+		return c.collateral, c.tx.Emit(&commit.Op{Kind: commit.EraseScope, Scope: c.scope, Reason: opts.Reason, Source: opts.Source})
 	})
 }
 
-// erase runs an erasure's plan, and waits for the files to be scrubbed.
-func (s *Store) erase(ctx context.Context, opts EraseOptions, plan func(*call) error) (erasure ErasureChange, err error) {
+// erase erases the realms of the heads that a plan returns, and waits for the
+// files to be scrubbed.
+func (s *Store) erase(ctx context.Context, opts EraseOptions, plan func(*call) ([]*index.Head, error)) (erasure ErasureChange, err error) {
 	if s.batch != nil || s.pipeline != nil {
 		return erasure, refuse(ErrInvalid, "an erasure waits for the store's files to be rewritten; make it a call of its own")
 	}
@@ -99,12 +96,10 @@ func (s *Store) erase(ctx context.Context, opts EraseOptions, plan func(*call) e
 			return err
 		}
 		c.erases = true
-		before := c.tx.Census.States[index.Erased]
-		if err := plan(c); err != nil {
-			return err
+		heads, err := plan(c)
+		if err == nil {
+			erasure.Erased, err = c.eraseAll(heads, opts)
 		}
-		err := c.tx.Settle()
-		erasure.Erased = c.tx.Census.States[index.Erased] - before
 		return err
 	})
 	if err != nil {
@@ -121,18 +116,21 @@ func (s *Store) erase(ctx context.Context, opts EraseOptions, plan func(*call) e
 	return erasure, wait()
 }
 
-func (c *call) eraseAll(heads []*index.Head, opts EraseOptions) error {
+// eraseAll returns how many records lost text.
+func (c *call) eraseAll(heads []*index.Head, opts EraseOptions) (int, error) {
+	var records roaring.Bitmap
 	for _, head := range heads {
-		if state.IsErased(head) {
+		if c.tx.TextErased(head) {
 			continue
 		}
 		op := c.tx.OpOn(head, commit.Erase)
 		op.Reason, op.Source = opts.Reason, opts.Source
 		if err := c.tx.Emit(op); err != nil {
-			return err
+			return 0, err
 		}
+		records.Add(head.Record)
 	}
-	return nil
+	return int(records.GetCardinality()), c.tx.Settle()
 }
 
 // derivedToErase returns the other records that a cascade takes with the targets.
@@ -142,11 +140,7 @@ func (c *call) derivedToErase(targets []*index.Head, cascade *bool) (derived []*
 	}
 	err = c.withReader(func() error {
 		all, err := invalidation.Derived(c.graph, targets, c.tx.Version, c.reader.DeadDependents)
-		for _, head := range all {
-			if !state.IsErased(head) {
-				derived = append(derived, head)
-			}
-		}
+		derived = slices.DeleteFunc(all, c.tx.TextErased)
 		return err
 	})
 	if err == nil && cascade == nil && len(derived) > 0 {

@@ -172,7 +172,7 @@ func (a auditor) showProperty(op *commit.Op, into *Event) error {
 		return err
 	}
 	facet := op.Facet // finding the text may move the trail on
-	text, err := a.trail.NoteText(head.Record, into.Seq)
+	text, err := a.trail.NoteText(head.Record, op.Realm(), into.Seq)
 	switch {
 	case text == nil:
 	case facet == commit.Group:

@@ -26,7 +26,7 @@ func TestAnErasureAtHomeSparesAnotherEnginesRecord(t *testing.T) {
 	a.agreesWith(b, "note")
 }
 
-func TestAnErasureAtHomeTravelsIfItTakesAnotherEnginesText(t *testing.T) {
+func TestAnErasureAtHomeSparesAVersionThatWaits(t *testing.T) {
 	a, b := openMemory(t, nil), openMemory(t, nil)
 	a.putAtHome("note")
 	b.put("note")
@@ -34,8 +34,9 @@ func TestAnErasureAtHomeTravelsIfItTakesAnotherEnginesText(t *testing.T) {
 	a.eraseOnly("note")
 	b.pull(a)
 	a.pull(b)
-	a.expect(premise.Erased, "note")
-	b.expect(premise.Erased, "note")
+	a.requireInFiles(false, "dear diary")
+	a.expect(premise.Valid, "note")
+	a.agreesWith(b, "note")
 }
 
 func TestACascadeAtHomeIsFiledInItsOwnLane(t *testing.T) {

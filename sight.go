@@ -113,7 +113,7 @@ func (v *sight) withReader(use func() error) error {
 
 // contentOf returns the content of any version, or "" if it was erased.
 func (v *sight) contentOf(head *index.Head) (content string, err error) {
-	if state.IsErased(v.graph.Head(head.Record)) {
+	if v.engine.State.TextErased(head) {
 		return "", nil
 	}
 	if content = head.Content(); content != "" {

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/premise/premise"
+	"github.com/premise/premise/internal/commit"
+	filed "github.com/premise/premise/internal/history"
 )
 
 // checkServed checks what must hold of one engine at every moment. Since every
@@ -54,6 +56,7 @@ func (f *fleet) checkAgreement() {
 		if f.require(err); !verification.OK {
 			f.Fatalf("%s does not verify: %q", m.name, verification.Problems)
 		}
+		f.checkScrubbed(m)
 		answers := map[string]any{}
 		f.askRecords(m, answers)
 		f.askLedger(m, answers)
@@ -73,6 +76,40 @@ func (f *fleet) checkAgreement() {
 		}
 		f.FailNow()
 	}
+}
+
+// checkScrubbed checks that an engine stores no text that an erasure covers, and
+// still stores all the other text that it wrote on records.
+func (f *fleet) checkScrubbed(m *fleetMember) {
+	st := m.engine.State
+	check := func(r *filed.Reader, stored *filed.Stored) {
+		entry, err := r.AddTexts(st.Graph, stored, func(op *commit.Op) bool { return op.Kind.NamesRecord() })
+		f.require(err)
+		_, ops, err := entry.Open()
+		f.require(err)
+		for _, op := range ops {
+			if !op.Kind.NamesRecord() || !op.HasText() {
+				continue
+			}
+			head, _ := st.Graph.Read(op.ID)
+			erasure, err := r.ErasureOf(st, head, stored, &op)
+			if f.require(err); erasure != nil && op.Text != nil {
+				f.Errorf("%s stores the erased text %q of %q", m.name, op.Text.Content, op.ID)
+			} else if erasure == nil && op.Text == nil && !entry.Foreign {
+				f.Errorf("%s has lost a text of %q that was not erased", m.name, op.ID)
+			}
+		}
+	}
+	end := st.Graph.Visible()
+	f.require(m.engine.ReadHistory(func(r *filed.Reader) error {
+		for seq := uint64(1); seq <= end; {
+			stored, err := r.CommitAt(seq)
+			f.require(err)
+			check(r, stored)
+			seq = stored.End() + 1
+		}
+		return nil
+	}))
 }
 
 func (f *fleet) askRecords(m *fleetMember, answers map[string]any) {

@@ -1,6 +1,10 @@
 package index
 
-import "github.com/premise/premise/internal/commit"
+import (
+	"slices"
+
+	"github.com/premise/premise/internal/commit"
+)
 
 // Extra holds what only some records have.
 type Extra struct {
@@ -63,6 +67,27 @@ type Mark struct {
 	Text      string // of a correction
 }
 
+// Realm returns the realm in which the mark was made. It must have a cause.
+func (m *Mark) Realm() commit.Realm { return commit.Realm{Scope: m.Cause.Scope, Home: m.Home} }
+
+// Erasure returns the mark that erased the record's text in a realm, or nil.
+func (n *Notes) Erasure(realm commit.Realm) *Mark {
+	for i := range n.Marks {
+		if mark := &n.Marks[i]; mark.State == Erased && mark.Realm() == realm {
+			return mark
+		}
+	}
+	return nil
+}
+
+// Erased reports whether the record's text in a realm has been erased.
+func (n *Notes) Erased(realm commit.Realm) bool { return n.Erasure(realm) != nil }
+
+// HasErasure reports whether the record's text in any realm has been erased.
+func (n *Notes) HasErasure() bool {
+	return slices.ContainsFunc(n.Marks, func(mark Mark) bool { return mark.State == Erased })
+}
+
 // Property is a label, connection or group. One that was removed is kept, so
 // that the later stamp wins in whichever order the two arrive.
 type Property struct {
@@ -70,9 +95,9 @@ type Property struct {
 	Value   string
 	Stamp   int64
 	Removed bool
-	// Lane and Scope are where the record was when it was given the property.
-	Lane  string
-	Scope commit.Token
+	// Lane and Realm are where the record was when it was given the property.
+	Lane string
+	commit.Realm
 }
 
 // Waiting is a version from elsewhere that lacks a premise or its text.
@@ -86,8 +111,8 @@ type Waiting struct {
 // Rival is what is left of a version that was written under the same id, but
 // in another lane or scope or for another subject, and lost.
 type Rival struct {
-	Lane  string
-	Scope commit.Token
+	Lane string
+	commit.Realm
 	Claim Claim
 	Seen  commit.Seen
 }
@@ -151,7 +176,7 @@ func (h *Head) Authors() []commit.Authorship {
 func (h *Head) Properties(facet commit.Facet) []string {
 	var values []string
 	for _, p := range h.Notes().Properties {
-		if p.Facet == facet && !p.Removed && p.Lane == h.Lane() && p.Scope == h.ScopeToken() {
+		if p.Facet == facet && !p.Removed && p.Lane == h.Lane() && p.Realm == h.Realm() {
 			values = append(values, p.Value)
 		}
 	}

@@ -111,6 +111,11 @@ func (h *Head) Lane() string { return h.Traits.Lane }
 // ScopeToken returns the token of the record's scope.
 func (h *Head) ScopeToken() commit.Token { return h.Traits.ScopeToken }
 
+// Realm returns the realm of the version's text.
+func (h *Head) Realm() commit.Realm {
+	return commit.Realm{Scope: h.Traits.ScopeToken, Home: h.Traits.Home}
+}
+
 // Death returns the version's death, published or not, or nil.
 func (h *Head) Death() *Death { return h.death.Load() }
 

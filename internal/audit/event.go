@@ -137,22 +137,26 @@ func (r *Reader) HeadNamed(id string) (*index.Head, error) {
 }
 
 // TextAt returns the text of a record's event. It is nil if there is none, and
-// from the moment that the record is erased, scrubbed or not.
-func (r *Reader) TextAt(record uint32, seq uint64) (*commit.Text, error) {
-	if state.IsErased(r.Head(record)) {
+// from the moment that the event's realm is erased, scrubbed or not.
+func (r *Reader) TextAt(record uint32, realm commit.Realm, seq uint64) (*commit.Text, error) {
+	if r.erased(record, realm) {
 		return nil, nil
 	}
 	return r.Text(state.Topic{Record: record}, seq)
 }
 
+func (r *Reader) erased(record uint32, realm commit.Realm) bool {
+	return r.Head(record).Notes().Erased(realm)
+}
+
 // NoteText is [Reader.TextAt] for a property or a correction, whose text may
 // have come after it.
-func (r *Reader) NoteText(record uint32, seq uint64) (*commit.Text, error) {
-	if text, err := r.TextAt(record, seq); text != nil || err != nil || state.IsErased(r.Head(record)) {
+func (r *Reader) NoteText(record uint32, realm commit.Realm, seq uint64) (*commit.Text, error) {
+	if text, err := r.TextAt(record, realm, seq); text != nil || err != nil || realm.Home || r.erased(record, realm) {
 		return text, err
 	}
 	note, err := r.Event(seq)
-	if err != nil || note.Op.Home {
+	if err != nil {
 		return nil, err
 	}
 	id := note.ID
@@ -166,7 +170,7 @@ func (r *Reader) NoteText(record uint32, seq uint64) (*commit.Text, error) {
 	for i := 0; err == nil && i < len(later); i++ {
 		var e *Event
 		if e, err = r.Event(later[i]); err == nil && e.Op.Kind == commit.Admit && e.Op.Mark == id {
-			return r.TextAt(record, later[i])
+			return r.TextAt(record, realm, later[i])
 		}
 	}
 	return nil, err

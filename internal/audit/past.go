@@ -3,6 +3,7 @@ package audit
 import (
 	"bytes"
 	"cmp"
+	"slices"
 
 	"github.com/premise/premise/index"
 	"github.com/premise/premise/internal/commit"
@@ -71,7 +72,7 @@ func (r *Reader) StandingAt(record uint32, seq uint64) (standing Standing, err e
 
 func (r *Reader) standingAfter(record uint32, filed *history.Filed) (s Standing, err error) {
 	s = Standing{Seq: filed.Seq, State: filed.State, Num: filed.Num}
-	if len(filed.Text) > 0 && !state.IsErased(r.Head(record)) {
+	if len(filed.Text) > 0 && !r.Head(record).Notes().HasErasure() {
 		if s.text, err = commit.DecodeText(filed.Text); err != nil {
 			return s, r.Damaged(err)
 		}
@@ -111,12 +112,12 @@ func (r *Reader) Recall(now *index.Head, seq uint64) (*index.Head, error) {
 	return r.Replay(now).To(standing)
 }
 
-// Content returns the content of a version, or "" if its record is erased.
+// Content returns the content of a version, or "" if that is erased.
 func (r *Reader) Content(head *index.Head) (string, error) {
-	if head.Content() != "" && !state.IsErased(r.Head(head.Record)) {
+	if head.Content() != "" && !r.erased(head.Record, head.Realm()) {
 		return head.Content(), nil
 	}
-	text, err := r.TextAt(head.Record, head.Born())
+	text, err := r.TextAt(head.Record, head.Realm(), head.Born())
 	if text == nil {
 		return "", err
 	}
@@ -171,7 +172,7 @@ func (p *Replay) restoreText(head *index.Head, standing Standing) (err error) {
 	}
 	text := standing.text
 	if text == nil || standing.Seq != head.Born() {
-		if text, err = p.reader.TextAt(head.Record, head.Born()); err != nil {
+		if text, err = p.reader.TextAt(head.Record, head.Realm(), head.Born()); err != nil {
 			return err
 		}
 	}
@@ -198,7 +199,7 @@ func (p *Replay) restoreText(head *index.Head, standing Standing) (err error) {
 // follow folds the record's events up to seq into the notes.
 func (p *Replay) follow(seq uint64) error {
 	const batch = 64
-	r, erased := p.reader, state.IsErased(p.now)
+	r := p.reader
 	for filings := make([]history.Filed, 0, 4); p.seq < seq; filings = filings[:0] {
 		err := r.Filings(state.Topic{Record: p.now.Record}, p.seq+1, func(filed history.Filed) bool {
 			if filed.Seq <= seq && !filed.Passive {
@@ -211,7 +212,7 @@ func (p *Replay) follow(seq uint64) error {
 			p.seq = filings[batch-1].Seq
 		}
 		for i := 0; err == nil && i < len(filings); i++ {
-			err = p.fold(filings[i], erased)
+			err = p.fold(filings[i])
 		}
 		if err != nil {
 			return err
@@ -220,12 +221,13 @@ func (p *Replay) follow(seq uint64) error {
 	return nil
 }
 
-func (p *Replay) fold(filed history.Filed, erased bool) error {
+func (p *Replay) fold(filed history.Filed) error {
 	e, err := p.reader.Event(filed.Seq)
 	if err != nil || e.Op.Kind.IsSet() {
 		return err
 	}
 	event, op := e.Event, *e.Op
+	erased := p.now.Notes().Erased(op.Realm())
 	if event.Op = &op; len(filed.Text) > 0 && !erased {
 		if op.Text, err = commit.DecodeText(filed.Text); err != nil {
 			return p.reader.Damaged(err)
@@ -244,7 +246,7 @@ func (p *Replay) fold(filed history.Filed, erased bool) error {
 		op.Text = text
 	}
 	if p.reader.state.Recollect(&p.notes, &event); erased {
-		p.notes.Properties = nil
+		p.notes.Properties = slices.DeleteFunc(slices.Clone(p.notes.Properties), func(p index.Property) bool { return p.Realm == op.Realm() })
 	}
 	return nil
 }

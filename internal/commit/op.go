@@ -48,6 +48,16 @@ func (op *Op) Events() uint64 {
 // HasText reports whether the operation was written with a text.
 func (op *Op) HasText() bool { return op.TextHash != Hash{} }
 
+// Realm is whose a text is: a scope's, on every engine or at home on one. An id
+// that was made twice can have text in several, and an erasure takes one.
+type Realm struct {
+	Scope Token
+	Home  bool
+}
+
+// Realm returns the realm of the operation's text, or the one that it erases.
+func (op *Op) Realm() Realm { return Realm{op.Scope, op.Home} }
+
 // Facet is a sort of property.
 type Facet uint8
 

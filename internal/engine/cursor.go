@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/premise/premise/index"
 	"github.com/premise/premise/internal/bundle"
 	"github.com/premise/premise/internal/commit"
 	"github.com/premise/premise/internal/history"
-	"github.com/premise/premise/internal/state"
 )
 
 // chunkBytes is about how much of the log is fetched at a time. The history is
@@ -77,8 +75,8 @@ func (c *cursor) withTexts(r *history.Reader, stored *history.Stored) (commit.En
 		case !c.wants(op):
 			return false
 		case op.Kind.NamesRecord():
-			erased := erasedAt(g, op)
-			c.end = max(c.end, erased)
+			erased, err := c.erasedAt(r, stored, op)
+			c.end, failure = max(c.end, erased), cmp.Or(failure, err)
 			return erased == 0
 		}
 		named++
@@ -94,13 +92,16 @@ func (c *cursor) withTexts(r *history.Reader, stored *history.Stored) (commit.En
 
 // erasedAt returns the seq of the erasure that took an operation's text, or 0 if
 // none is visible.
-func erasedAt(g *index.Graph, op *commit.Op) uint64 {
-	if head, _ := g.Read(op.ID); head != nil {
-		if erasure := state.ErasureOf(head.Notes(), op); erasure != nil {
-			return erasure.Seq
-		}
+func (c *cursor) erasedAt(r *history.Reader, stored *history.Stored, op *commit.Op) (uint64, error) {
+	head, _ := c.engine.State.Graph.Read(op.ID)
+	if head == nil {
+		return 0, nil
 	}
-	return 0
+	erasure, err := r.ErasureOf(c.engine.State, head, stored, op)
+	if erasure == nil {
+		return 0, err
+	}
+	return erasure.Seq, nil
 }
 
 func lacksNamedText(stored *history.Stored, entry *commit.Entry) bool {

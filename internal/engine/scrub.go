@@ -39,7 +39,7 @@ func (e *Engine) scrub(ctx context.Context) error {
 		return err
 	}
 	defer scrubbing.Isolate()()
-	if err := scrubbing.Strip(); err != nil {
+	if err := scrubbing.Strip(e.State); err != nil {
 		return err
 	}
 	cut, err := e.log.Cut()

@@ -30,7 +30,7 @@ func (g *Graph) tick() uint64 {
 func (g *Graph) Put(id string, cites ...uint32) uint32 {
 	head := index.NewHead(id)
 	head.Pack("", cites)
-	head.Since = g.tick()
+	head.Since, head.Traits = g.tick(), index.Intern(index.Traits{})
 	if old := g.Find(id); old != nil {
 		g.Replace(old, head)
 	} else {

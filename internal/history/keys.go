@@ -61,6 +61,7 @@ func (k key) u64(n uint64) key  { return binary.BigEndian.AppendUint64(k, n) }
 func (k key) text(text string) key {
 	return append(binary.AppendUvarint(k, uint64(len(text))), text...)
 }
+func (k key) lastU32() uint32             { return binary.BigEndian.Uint32(k[len(k)-4:]) }
 func (k key) lastU64() uint64             { return binary.BigEndian.Uint64(k[len(k)-8:]) }
 func (k key) event(id commit.EventID) key { return k.in(spaceStreams).u64(uint64(id.Stream)).u64(id.N) }
 

@@ -59,12 +59,12 @@ func writeProperty(w *codec.Writer, p index.Property) {
 	w.Int(p.Stamp)
 	w.Bool(p.Removed)
 	w.Text(p.Lane)
-	commit.WriteToken(w, p.Scope)
+	writeRealm(w, p.Realm)
 }
 
 func readProperty(r *codec.Reader) index.Property {
 	return index.Property{
-		Facet: commit.Facet(r.Byte()), Value: r.Text(), Stamp: r.Int(), Removed: r.Bool(), Lane: r.Text(), Scope: commit.ReadToken(r),
+		Facet: commit.Facet(r.Byte()), Value: r.Text(), Stamp: r.Int(), Removed: r.Bool(), Lane: r.Text(), Realm: readRealm(r),
 	}
 }
 
@@ -96,13 +96,22 @@ func readWaiting(r *codec.Reader) (waiting index.Waiting) {
 
 func writeRival(w *codec.Writer, rival index.Rival) {
 	w.Text(rival.Lane)
-	commit.WriteToken(w, rival.Scope)
+	writeRealm(w, rival.Realm)
 	writeClaim(w, rival.Claim)
 	codec.WriteList(w, rival.Seen, commit.WriteEventID)
 }
 
 func readRival(r *codec.Reader) index.Rival {
-	return index.Rival{Lane: r.Text(), Scope: commit.ReadToken(r), Claim: readClaim(r), Seen: codec.ReadList(r, commit.ReadEventID)}
+	return index.Rival{Lane: r.Text(), Realm: readRealm(r), Claim: readClaim(r), Seen: codec.ReadList(r, commit.ReadEventID)}
+}
+
+func writeRealm(w *codec.Writer, realm commit.Realm) {
+	commit.WriteToken(w, realm.Scope)
+	w.Bool(realm.Home)
+}
+
+func readRealm(r *codec.Reader) commit.Realm {
+	return commit.Realm{Scope: commit.ReadToken(r), Home: r.Bool()}
 }
 
 func writeClaim(w *codec.Writer, claim index.Claim) {

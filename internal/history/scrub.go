@@ -5,13 +5,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 
+	"github.com/premise/premise/index"
 	"github.com/premise/premise/internal/codec"
+	"github.com/premise/premise/internal/commit"
 	"github.com/premise/premise/internal/state"
 )
 
@@ -82,12 +85,17 @@ func (d *DB) edit(change func(*Reader, *pebble.Batch) error) error {
 }
 
 // Strip is the first step. It may run beside Append, which only adds filings.
-func (s *Scrubbing) Strip() error {
+// The state must have published all that the history holds.
+func (s *Scrubbing) Strip(st *state.State) error {
 	return s.db.edit(func(r *Reader, batch *pebble.Batch) error {
 		for _, mark := range s.marks {
-			err := r.scan(mark.topic, mark.topic, func(k key, value []byte) (bool, error) {
+			spared, err := r.spared(st, mark.topic)
+			if err != nil {
+				return err
+			}
+			err = r.scan(mark.topic, mark.topic, func(k key, value []byte) (bool, error) {
 				filed, err := r.decodeFiled(k.lastU64(), value)
-				if err != nil || filed.Seq > mark.seq || len(filed.Text) == 0 {
+				if err != nil || filed.Seq > mark.seq || len(filed.Text) == 0 || spared[filed.Seq] {
 					return true, err
 				}
 				return true, batch.Set(k, value[:len(value)-len(filed.Text)], nil)
@@ -98,6 +106,70 @@ func (s *Scrubbing) Strip() error {
 		}
 		return nil
 	})
+}
+
+// spared returns the seqs of a topic's events that are in a realm which is not
+// erased. Only an id that was made twice has any.
+func (r *Reader) spared(st *state.State, topic key) (map[uint64]bool, error) {
+	if topic[0] != spaceRecords {
+		return nil, nil
+	}
+	if len(topic) != len(key{spaceRecords}.u32(0)) || !r.db.extent.hasRecord(topic.lastU32()) {
+		return nil, r.db.damaged(fmt.Errorf("the erasure of %x is of no record", topic))
+	}
+	head, _ := st.Graph.ReadRecord(topic.lastU32())
+	if !state.KeepsText(head) {
+		return nil, nil
+	}
+	spared := map[uint64]bool{}
+	return spared, r.eachOp(topic, func(seq uint64, stored *Stored, op *commit.Op) error {
+		erasure, err := r.ErasureOf(st, head, stored, op)
+		spared[seq] = erasure == nil
+		return err
+	})
+}
+
+// eachOp visits the operations of a topic's events that were written with a text.
+func (r *Reader) eachOp(topic key, visit func(seq uint64, stored *Stored, op *commit.Op) error) error {
+	var seqs []uint64
+	err := r.scan(topic, topic, func(k key, _ []byte) (bool, error) {
+		seqs = append(seqs, k.lastU64())
+		return true, nil
+	})
+	if err != nil {
+		return err
+	}
+	var op commit.Op
+	for _, seq := range seqs {
+		stored, err := r.CommitAt(seq)
+		if err == nil {
+			_, err = stored.OpAt(seq-stored.Seq, &op)
+		}
+		if err == nil && op.HasText() {
+			err = visit(seq, stored, &op)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ErasureOf returns the erasure that covers the text of a stored operation on a
+// record, or nil.
+func (r *Reader) ErasureOf(st *state.State, head *index.Head, stored *Stored, op *commit.Op) (*index.Mark, error) {
+	if !head.Notes().HasErasure() {
+		return nil, nil
+	}
+	var stream state.Stream
+	if stored.Entry.Foreign && op.Scope != (commit.Token{}) {
+		var found bool
+		var err error
+		if stream, found, err = st.Streams.GetFrom(r.TableRow, stored.ID.Stream); !found || err != nil {
+			return nil, r.missing(err, fmt.Errorf("stream %s is missing", stored.ID.Stream))
+		}
+	}
+	return head.Notes().Erasure(st.RealmOf(&stream, op)), nil
 }
 
 // span is the keys from start up to end.

@@ -11,27 +11,15 @@ func (d *DB) Unwithdrawn() (*Scrubbing, error) { return d.marked(spaceScrubbed) 
 // Commits lists the commits in which the topics had a text that matters.
 func (s *Scrubbing) Commits(matters func(*commit.Op) bool) (commits []commit.EventID, err error) {
 	err = s.db.Read(func(r *Reader) error {
-		var seqs []uint64
 		for _, mark := range s.marks {
-			err := r.scan(mark.topic, mark.topic, func(k key, _ []byte) (bool, error) {
-				seqs = append(seqs, k.lastU64())
-				return true, nil
+			err := r.eachOp(mark.topic, func(_ uint64, stored *Stored, op *commit.Op) error {
+				if matters(op) {
+					commits = append(commits, stored.ID)
+				}
+				return nil
 			})
 			if err != nil {
 				return err
-			}
-		}
-		var op commit.Op
-		for _, seq := range seqs {
-			stored, err := r.CommitAt(seq)
-			if err == nil {
-				_, err = stored.OpAt(seq-stored.Seq, &op)
-			}
-			if err != nil {
-				return err
-			}
-			if op.HasText() && matters(&op) {
-				commits = append(commits, stored.ID)
 			}
 		}
 		return nil

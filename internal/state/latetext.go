@@ -13,6 +13,7 @@ type lack struct {
 	Event commit.EventID
 	Kind  commit.Kind
 	Hash  commit.Hash
+	Scope commit.Token `json:",omitzero"`
 	Facet commit.Facet `json:",omitzero"`
 	Stamp int64        `json:",omitzero,string"`
 }
@@ -22,7 +23,7 @@ type lack struct {
 func (tx *Txn) noteLack(topic Topic, e *commit.Event) {
 	if op := e.Op; e.Withheld {
 		lacks, _ := tx.lacks.Get(topic)
-		tx.lacks.Set(tx.Journal(), topic, append(slices.Clip(lacks), lack{e.ID, op.Kind, op.TextHash, op.Facet, op.Stamp}))
+		tx.lacks.Set(tx.Journal(), topic, append(slices.Clip(lacks), lack{e.ID, op.Kind, op.TextHash, op.Scope, op.Facet, op.Stamp}))
 	}
 }
 
@@ -30,15 +31,22 @@ func (tx *Txn) noteLack(topic Topic, e *commit.Event) {
 func (tx *Txn) takeLack(topic Topic, admission *commit.Op) (found lack, ok bool) {
 	lacks, _ := tx.lacks.Get(topic)
 	i := slices.IndexFunc(lacks, func(l lack) bool { return l.Event == admission.Mark })
-	switch {
-	case i < 0:
+	if i < 0 {
 		return found, false
-	case len(lacks) == 1:
+	}
+	tx.dropLacks(topic, func(l lack) bool { return l == lacks[i] })
+	return lacks[i], true
+}
+
+func (tx *Txn) dropLacks(topic Topic, drop func(lack) bool) {
+	lacks, _ := tx.lacks.Get(topic)
+	switch left := slices.DeleteFunc(slices.Clone(lacks), drop); len(left) {
+	case len(lacks):
+	case 0:
 		tx.lacks.Delete(tx.Journal(), topic)
 	default:
-		tx.lacks.Set(tx.Journal(), topic, slices.Concat(lacks[:i], lacks[i+1:]))
+		tx.lacks.Set(tx.Journal(), topic, left)
 	}
-	return lacks[i], true
 }
 
 // supplyTexts hands an entry's texts to whatever lacks them. A text is known by

@@ -45,7 +45,7 @@ func (tx *Txn) applyNote(head *index.Head, e *commit.Event) *index.Head {
 	return tx.amend(head, e, func(next *index.Head, notes *index.Notes) {
 		notes.Marks = withMark(notes.Marks, mark)
 		if op.Kind == commit.Erase {
-			tx.dropText(next, notes)
+			tx.dropText(next, notes, op.Realm())
 		}
 	})
 }
@@ -91,7 +91,7 @@ func withMark(marks []index.Mark, mark index.Mark) []index.Mark {
 func (s *State) Bears(mark *index.Mark, head *index.Head) bool {
 	switch {
 	case mark.State == index.Erased:
-		return !mark.Home || head.Traits.Home
+		return mark.Realm() == head.Realm()
 	case mark.Version != commit.Ref{}:
 		return head.Num != 0 && mark.Version == s.Graph.Ref(head.Num)
 	default:
@@ -116,24 +116,15 @@ func (s *State) IsMarked(head *index.Head, state index.State) bool {
 	return len(s.Standing(head, state)) > 0
 }
 
-// IsErased reports whether a record has been erased.
-func IsErased(head *index.Head) bool {
-	return slices.ContainsFunc(head.Notes().Marks, func(mark index.Mark) bool { return mark.State == index.Erased })
+// IsErased reports whether a record has been erased, going by its current version.
+func IsErased(head *index.Head) bool { return head.Notes().Erased(head.Realm()) }
+
+// TextErased reports whether the text of any version, current or not, has been erased.
+func (s *State) TextErased(version *index.Head) bool {
+	return s.Graph.Head(version.Record).Notes().Erased(version.Realm())
 }
 
-// ErasureOf returns the erasure in a record's notes that covers an operation's
-// text, or nil. Other engines do not apply one made in a home lane, so it spares
-// what they write under the same id.
-func ErasureOf(notes *index.Notes, op *commit.Op) *index.Mark {
-	for i := range notes.Marks {
-		if mark := &notes.Marks[i]; mark.State == index.Erased && (op.Home || !mark.Home) {
-			return mark
-		}
-	}
-	return nil
-}
-
-func erases(notes *index.Notes, op *commit.Op) bool { return ErasureOf(notes, op) != nil }
+func erases(notes *index.Notes, op *commit.Op) bool { return notes.Erased(op.Realm()) }
 
 // judge sets the verdict in the notes of a head that is being built, and
 // returns the first cause for its version to be dead, if there is one.
@@ -201,10 +192,10 @@ func addProperties(notes *index.Notes, op *commit.Op) {
 	lane := strings.Clone(op.Lane) // it may point into an imported file
 	for _, value := range values {
 		next := index.Property{
-			Facet: op.Facet, Value: value, Stamp: op.Stamp, Removed: op.Kind == commit.RemoveProperty, Lane: lane, Scope: op.Scope,
+			Facet: op.Facet, Value: value, Stamp: op.Stamp, Removed: op.Kind == commit.RemoveProperty, Lane: lane, Realm: op.Realm(),
 		}
 		i := slices.IndexFunc(notes.Properties, func(p index.Property) bool {
-			return p.Value == value && p.Facet == next.Facet && p.Lane == next.Lane && p.Scope == next.Scope
+			return p.Value == value && p.Facet == next.Facet && p.Lane == next.Lane && p.Realm == next.Realm
 		})
 		if i < 0 {
 			notes.Properties = append(notes.Properties, next)

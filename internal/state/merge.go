@@ -20,7 +20,8 @@ func (tx *Txn) Merge(entry commit.Entry) (events uint64, err error) {
 	if !isUTF8(&c.Header, ops) {
 		return 0, fmt.Errorf("commit %s holds text that is not UTF-8", c.ID.Name(commit.EventPrefix))
 	}
-	if stream, _ := tx.Streams.Get(c.ID.Stream); c.ID.N < stream.Events {
+	stream, _ := tx.Streams.Get(c.ID.Stream)
+	if c.ID.N < stream.Events {
 		if c.ID.N+c.Events >= stream.Events && commit.Sum(entry.Commit) != stream.Hash {
 			return 0, fmt.Errorf("commit %s: %w", c.ID.Name(commit.EventPrefix), ErrBrokenChain)
 		}
@@ -46,9 +47,11 @@ func (tx *Txn) Merge(entry commit.Entry) (events uint64, err error) {
 	entry.Foreign, entry.Withheld, entry.Texts = true, 0, slices.Clone(entry.Texts)
 	if c.Opening == nil {
 		entry.Key = nil
+	} else {
+		stream = streamFrom(c.Opening, entry.Key)
 	}
 	for i := range ops {
-		if ops[i].Text != nil && !tx.mayKeepText(&ops[i]) {
+		if ops[i].Text != nil && !tx.mayKeepText(&stream, &ops[i]) {
 			ops[i].Text, entry.Texts[i] = nil, nil
 		}
 		if ops[i].HasText() && ops[i].Text == nil {
@@ -100,13 +103,13 @@ func isUTF8(h *commit.Header, ops []commit.Op) bool {
 
 // mayKeepText reports whether the text of another engine's operation belongs
 // here.
-func (s *State) mayKeepText(op *commit.Op) bool {
+func (s *State) mayKeepText(from *Stream, op *commit.Op) bool {
 	if op.Home || op.Kind.IsLocal() {
 		return false
 	}
 	if op.Kind.NamesRecord() {
 		head := s.Graph.Find(op.ID)
-		return head == nil || !erases(head.Notes(), op)
+		return head == nil || !head.Notes().Erased(s.RealmOf(from, op))
 	}
 	return true
 }

@@ -57,7 +57,8 @@ func (o *origins) add(head *index.Head) {
 			}
 		}
 	}
-	for scope := range scopesOf(head) {
+	for written := range writings(head) {
+		scope := written.Scope
 		if set := o.byScope[scope]; set != nil {
 			set.Add(head.Record)
 		} else if scope != (commit.Token{}) {

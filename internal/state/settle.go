@@ -82,9 +82,6 @@ func (tx *Txn) Settle() (err error) {
 func (s *State) OpOn(head *index.Head, kind commit.Kind) *commit.Op {
 	traits := *head.Traits
 	op := &commit.Op{Kind: kind, ID: head.ID(), Lane: traits.Lane, Scope: traits.ScopeToken, Home: traits.Home}
-	if kind == commit.Erase && op.Home && s.sharesID(head) {
-		op.Home = false
-	}
 	if head.Num != 0 {
 		op.Ref = s.Graph.Ref(head.Num)
 	}

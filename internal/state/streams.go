@@ -168,6 +168,14 @@ func (s *State) adoptTokensFrom(from commit.Stream, op *commit.Op) {
 	s.adoptTokens(&stream, op)
 }
 
+// RealmOf returns, in this engine's tokens, the realm of an operation that still
+// has those of its stream. It needs no lock.
+func (s *State) RealmOf(stream *Stream, op *commit.Op) commit.Realm {
+	place := commit.Op{Scope: op.Scope, Home: op.Home}
+	s.adoptTokens(stream, &place)
+	return place.Realm()
+}
+
 func (s *State) adoptTokens(stream *Stream, op *commit.Op) {
 	if stream.Key == nil || op.Scope == (commit.Token{}) && op.Key == (commit.Token{}) && op.Cause == nil {
 		return

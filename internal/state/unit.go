@@ -25,7 +25,8 @@ type Unit struct {
 	Retired []*index.Head
 	// Claims lists the subjects that changed hands.
 	Claims []Claimed
-	// Erased lists the topics whose text must be scrubbed from every file.
+	// Erased lists the topics whose text must be scrubbed from every file. Of a
+	// record, that is its text in the realms that its notes say are erased.
 	Erased  []Topic
 	Journal table.Journal
 

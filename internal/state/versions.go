@@ -178,7 +178,7 @@ func (tx *Txn) inheritNotes(head, old *index.Head, e *commit.Event) {
 	if old != nil {
 		notes = *old.Notes()
 		notes.Marks = slices.DeleteFunc(slices.Clone(notes.Marks), func(mark index.Mark) bool {
-			return old.Num != 0 && mark.Version == tx.Graph.Ref(old.Num) || mark.State == index.Erased && mark.Home && !e.Op.Home
+			return old.Num != 0 && mark.Version == tx.Graph.Ref(old.Num)
 		})
 		if old.Num != 0 {
 			notes.Rivals = withRival(notes.Rivals, old, head)
@@ -194,20 +194,17 @@ func (tx *Txn) inheritNotes(head, old *index.Head, e *commit.Event) {
 }
 
 // withRival remembers a losing version if it was written for another lane,
-// scope or subject than the winner: its claim and its scope's erasure still count.
+// realm or subject than the winner: its claim and its scope's erasure still count.
 func withRival(rivals []index.Rival, loser, winner *index.Head) []index.Rival {
-	rival := index.Rival{Lane: loser.Lane(), Scope: loser.ScopeToken(), Claim: loser.Details().Claim, Seen: loser.Lineage().Seen}
-	if IsErased(loser) && loser.Traits.Home {
-		rival.Scope = commit.Token{} // it has no text left for an erasure of its scope to reach
-	}
+	rival := index.Rival{Lane: loser.Lane(), Realm: loser.Realm(), Claim: loser.Details().Claim, Seen: loser.Lineage().Seen}
 	same := func(other index.Rival) bool {
-		return other.Lane == rival.Lane && other.Scope == rival.Scope && other.Claim == rival.Claim
+		return other.Lane == rival.Lane && other.Realm == rival.Realm && other.Claim == rival.Claim
 	}
 	if loser.Ordinal > 1 && slices.ContainsFunc(rivals, same) {
 		return rivals
 	}
 	bothFirst := loser.Ordinal == 1 && winner.Ordinal == 1 && rival.Scope != commit.Token{}
-	if !bothFirst && same(index.Rival{Lane: winner.Lane(), Scope: winner.ScopeToken(), Claim: winner.Details().Claim}) {
+	if !bothFirst && same(index.Rival{Lane: winner.Lane(), Realm: winner.Realm(), Claim: winner.Details().Claim}) {
 		return rivals
 	}
 	return append(slices.Clip(rivals), rival)
