@@ -45,13 +45,18 @@ func (c listCursor) String() string {
 	return strings.TrimPrefix(c.opID+":"+formatCursor(c.after), ":")
 }
 
-func parseListCursor(text string) (listCursor, error) {
+func (v sight) parseListCursor(text string) (listCursor, error) {
 	opID, position, hasOp := strings.Cut(text, ":")
 	if !hasOp {
 		opID, position = "", text
+	} else if _, err := v.operation(opID); err != nil {
+		return listCursor{}, badCursor(text)
 	}
 	after, err := parseCursor(position)
-	return listCursor{opID, uint32(min(after, math.MaxUint32-1))}, err
+	if err != nil {
+		return listCursor{}, badCursor(text)
+	}
+	return listCursor{opID, uint32(min(after, math.MaxUint32-1))}, nil
 }
 
 func parseState(state State) (index.State, error) {
@@ -75,7 +80,7 @@ type listing struct {
 }
 
 func (v sight) parseListing(opts ListOptions) (l listing, err error) {
-	if l.cursor, err = parseListCursor(opts.Cursor); err != nil {
+	if l.cursor, err = v.parseListCursor(opts.Cursor); err != nil {
 		return l, err
 	}
 	byDefault := Valid

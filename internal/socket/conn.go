@@ -70,35 +70,35 @@ func (c *Conn) Do(ctx context.Context, words ...[]byte) ([][]byte, error) {
 	if _, err := c.conn.Write(command); err != nil {
 		return nil, &LostError{Err: err}
 	}
-	reply, err := c.readReply()
+	reply, err := readReply(c.in)
 	if refusal, ok := errors.AsType[*premise.Error](err); err == nil || ok && refusal.Message != ShuttingDown {
 		return reply, err
 	}
 	return nil, &LostError{Sent: true, Err: errors.New(err.Error())}
 }
 
-func (c *Conn) readReply() ([][]byte, error) {
+// readReply reads a string, an array of strings or an error.
+func readReply(in *bufio.Reader) ([][]byte, error) {
 	var reply [][]byte
-	for count := 1; len(reply) < count; {
-		line, err := c.in.ReadBytes('\n')
+	for count, first := 1, true; len(reply) < count; first = false {
+		line, err := in.ReadBytes('\n')
 		if err != nil {
 			return nil, err
 		}
 		text := bytes.TrimRight(line[1:], "\r\n")
-		length, _ := strconv.ParseUint(string(text), 10, 31)
-		switch line[0] {
-		case redcon.Error:
+		switch length, notLength := strconv.ParseUint(string(text), 10, 31); {
+		case line[0] == redcon.Error && first:
 			return nil, decodeError(text)
-		case redcon.String:
+		case line[0] == redcon.String:
 			reply = append(reply, text)
-		case redcon.Array:
-			count = max(int(length), 1)
-		case redcon.Bulk:
-			bulk := make([]byte, length+2)
-			if _, err := io.ReadFull(c.in, bulk); err != nil {
+		case line[0] == redcon.Array && first && notLength == nil && length > 0:
+			count = int(length)
+		case line[0] == redcon.Bulk && notLength == nil:
+			bulk, err := readBulk(in, int(length))
+			if err != nil {
 				return nil, err
 			}
-			reply = append(reply, bulk[:length])
+			reply = append(reply, bulk)
 		default:
 			return nil, fmt.Errorf("unexpected reply %.40q", line)
 		}
@@ -106,10 +106,28 @@ func (c *Conn) readReply() ([][]byte, error) {
 	return reply, nil
 }
 
+// readBulk allocates once for an ordinary reply. Past trustedLength it takes
+// memory only as bytes arrive.
+func readBulk(in *bufio.Reader, length int) ([]byte, error) {
+	const trustedLength = 4 << 20
+	bulk := []byte{}
+	for have := 0; have < length; have = len(bulk) {
+		bulk = append(bulk, make([]byte, min(length-have, max(have, trustedLength)))...)
+		if _, err := io.ReadFull(in, bulk[have:]); err != nil {
+			return nil, err
+		}
+	}
+	end, err := in.ReadSlice('\n')
+	if err == nil && string(end) != "\r\n" {
+		err = errors.New("a reply is longer than its declared length")
+	}
+	return bulk, err
+}
+
 func decodeError(line []byte) error {
 	_, object, _ := bytes.Cut(line, []byte(" "))
 	refusal := new(premise.Error)
-	if json.Unmarshal(object, refusal) != nil {
+	if json.Unmarshal(object, refusal) != nil || refusal.Code == "" {
 		return fmt.Errorf("unexpected error %.200q", line)
 	}
 	return refusal
