@@ -83,33 +83,44 @@ func (a *app) exportTo(ctx context.Context, name string, request serve.ExportReq
 }
 
 func restoreCommand(a *app) *cobra.Command {
-	var opts premise.RestoreOptions
 	cmd := &cobra.Command{
 		Use:   "restore BUNDLE",
 		Short: "Make an empty folder the store that exported a bundle",
 		Long: "Make the empty folder --dir the store that exported BUNDLE (- for standard input). With its\n" +
 			"archive, all that was forgotten, erased or run since is applied too. To add a bundle to another\n" +
 			"store, use import.",
-		Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if a.profile != "" || a.scope != "" {
-				return usagef("a restore makes the whole store; leave out --profile and --scope")
-			}
-			file, err := openInput(args[0])
-			if err != nil {
-				return err
-			}
-			defer file.Close()
-			var bar progress
-			opts.Progress = bar.reporter()
-			summary, err := premise.Restore(untilSignal(cmd.Context()), a.dir, file, opts)
-			if bar.clear(); err != nil {
-				return err
-			}
-			return presentValue(a, summary, a.showRestore)
-		},
 	}
+	return rebuilding(a, cmd, restoreFile, a.showRestore)
+}
+
+func restoreFile(ctx context.Context, dir, name string, opts premise.RestoreOptions) (premise.RestoreSummary, error) {
+	file, err := openInput(name)
+	if err != nil {
+		return premise.RestoreSummary{}, err
+	}
+	defer file.Close()
+	return premise.Restore(ctx, dir, file, opts)
+}
+
+// rebuilding completes a command that makes --dir a store from its one argument.
+func rebuilding[Summary any](a *app, cmd *cobra.Command,
+	rebuild func(ctx context.Context, dir, source string, opts premise.RestoreOptions) (Summary, error), show func(Summary),
+) *cobra.Command {
+	var opts premise.RestoreOptions
 	cmd.Flags().StringVar(&opts.Archive, "archive", "", "the store's archive `folder`, which is only read")
+	cmd.Args = cobra.ExactArgs(1)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if a.profile != "" || a.scope != "" {
+			return usagef("a %s makes the whole store; leave out --profile and --scope", cmd.Name())
+		}
+		var bar progress
+		opts.Progress = bar.reporter()
+		summary, err := rebuild(untilSignal(cmd.Context()), a.dir, args[0], opts)
+		if bar.clear(); err != nil {
+			return err
+		}
+		return presentValue(a, summary, show)
+	}
 	return cmd
 }
 

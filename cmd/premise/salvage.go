@@ -11,29 +11,14 @@ import (
 func init() { register(groupOperate, salvageCommand) }
 
 func salvageCommand(a *app) *cobra.Command {
-	var opts premise.SalvageOptions
 	cmd := &cobra.Command{
 		Use:   "salvage DAMAGED",
 		Short: "Make a new store from what is left of a damaged one",
 		Long: "Make the empty folder --dir a store from what can still be read in the folder DAMAGED, which\n" +
 			"is left as it is, and say what was lost. If a change may be missing, it may have been a forget:\n" +
 			"the new store then serves no record and runs no effect until you say so.",
-		Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if a.profile != "" || a.scope != "" {
-				return usagef("a salvage makes the whole store; leave out --profile and --scope")
-			}
-			var bar progress
-			opts.Progress = bar.reporter()
-			summary, err := premise.Salvage(untilSignal(cmd.Context()), a.dir, args[0], opts)
-			if bar.clear(); err != nil {
-				return err
-			}
-			return presentValue(a, summary, a.showSalvage)
-		},
 	}
-	cmd.Flags().StringVar(&opts.Archive, "archive", "", "the store's archive `folder`, which is only read")
-	return cmd
+	return rebuilding(a, cmd, premise.Salvage, a.showSalvage)
 }
 
 func (a *app) showSalvage(summary premise.SalvageSummary) {
