@@ -145,6 +145,7 @@ func TestRestoreReplaysTheArchive(t *testing.T) {
 	must(0, m.Close())
 
 	plain, _ := restored(t, bundle, "")
+	plain.expect(premise.Valid, "forgotten") // nothing in a bundle tells of a later forget
 	if !anyFileHas(plain.Dir(), secret) || anyFileHas(folder, secret) || anyFileHas(folder, "about kept") {
 		t.Fatal("text must be in a store restored from the bundle alone, and not in the archive")
 	}

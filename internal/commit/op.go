@@ -127,6 +127,9 @@ type Event struct {
 	ID      EventID
 	Seq     uint64
 	Foreign bool
+	// Regained marks a foreign event that is this engine's own: its store was put
+	// back to before the event, and has been given it again.
+	Regained bool
 	// Withheld says that the operation's text did not arrive with it.
 	Withheld bool
 }

@@ -13,8 +13,7 @@ import (
 func (tx *Txn) apply(e *commit.Event) error {
 	op := e.Op
 	tx.Progress.Seq += op.Events()
-	// Another engine's conclusions and home lanes are its own business.
-	ignored := e.Foreign && (op.Kind.IsLocal() || op.Home)
+	ignored := e.Foreign && ignores(op, e.Regained)
 	if op.Kind.IsSet() {
 		return tx.applySet(e, ignored)
 	}

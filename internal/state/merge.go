@@ -54,7 +54,8 @@ func (tx *Txn) Merge(entry commit.Entry) (events uint64, err error) {
 		if ops[i].Text != nil && !tx.mayKeepText(&stream, &ops[i]) {
 			ops[i].Text, entry.Texts[i] = nil, nil
 		}
-		if ops[i].HasText() && ops[i].Text == nil {
+		// No engine will send a text of this one's home lanes, so nothing waits for it.
+		if ops[i].HasText() && ops[i].Text == nil && (!ops[i].Home || !tx.owns(&stream)) {
 			entry.Withheld |= 1 << i
 		}
 	}
@@ -101,10 +102,21 @@ func isUTF8(h *commit.Header, ops []commit.Op) bool {
 	return ok
 }
 
+// ignores reports whether an operation that was received is only filed. Another
+// engine's conclusions and home lanes are its own business. An engine that regains
+// its own operations applies its home lanes too, and ends the tokens and keys
+// that it had ended. It grants nothing, since a bundle can name any origin.
+func ignores(op *commit.Op, regained bool) bool {
+	if !regained {
+		return op.Kind.IsLocal() || op.Home
+	}
+	return op.Kind.IsLocal() && op.Kind != commit.RevokeToken && op.Kind != commit.RetireKey
+}
+
 // mayKeepText reports whether the text of another engine's operation belongs
 // here.
 func (s *State) mayKeepText(from *Stream, op *commit.Op) bool {
-	if op.Home || op.Kind.IsLocal() {
+	if ignores(op, s.owns(from)) {
 		return false
 	}
 	if op.Kind.NamesRecord() {

@@ -26,6 +26,9 @@ func streamFrom(opening *commit.Opening, key *commit.TokenKey) Stream {
 	return Stream{Origin: opening.Origin, PublicKey: opening.PublicKey, Parent: opening.Parent, Key: key}
 }
 
+// owns reports whether a stream is this engine's, whichever of its stores wrote it.
+func (s *State) owns(stream *Stream) bool { return stream.Origin == s.Identity.Origin }
+
 // Ways in which a commit can fail to continue its stream.
 var (
 	ErrGap         = errors.New("earlier commits of its stream are missing")
@@ -145,6 +148,7 @@ func (tx *Txn) applyEntry(entry *commit.Entry, h *commit.Header, ops []commit.Op
 		tx.adoptTokens(&stream, op)
 		tx.event = commit.Event{
 			Header: h, Op: op, ID: id, Seq: tx.Progress.Seq + 1, Foreign: entry.Foreign, Withheld: entry.Withheld>>i&1 != 0,
+			Regained: entry.Foreign && tx.owns(&stream),
 		}
 		err = tx.apply(&tx.event)
 		id, filings[i] = id.Plus(op.Events()), len(tx.unit.Filings)-1

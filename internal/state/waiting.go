@@ -93,7 +93,7 @@ func (tx *Txn) wake(record uint32) error {
 }
 
 func admitOp(w *index.Waiting) *commit.Op {
-	return &commit.Op{Kind: commit.Admit, ID: w.Op.ID, Lane: w.Op.Lane, Scope: w.Op.Scope, Ref: w.Op.Ref}
+	return &commit.Op{Kind: commit.Admit, ID: w.Op.ID, Lane: w.Op.Lane, Scope: w.Op.Scope, Home: w.Op.Home, Ref: w.Op.Ref}
 }
 
 func waitingFor(head *index.Head, ref commit.Ref) *index.Waiting {
