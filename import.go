@@ -146,14 +146,10 @@ type importer struct {
 }
 
 func (im *importer) createLanes(file *importfile.File) error {
-	current, last := im.access.Policy, ""
+	current := im.access.Policy
 	for put := range file.Puts() {
-		if put.Lane == last {
-			continue
-		}
-		last = put.Lane
-		name := policy.LaneName(put.Lane)
-		if _, ok := current.Lanes[name]; ok || name == "" {
+		name, exists := current.Lane(put.Lane)
+		if exists || name == "" {
 			continue
 		}
 		if err := cmp.Or(checkLaneName(name), checkCount("lanes", len(current.Lanes)+1, MaxLanes)); err != nil {

@@ -65,8 +65,7 @@ func notFound(id string) *Error {
 
 // lane returns the stored name of a lane that exists.
 func (v sight) lane(name string) (string, error) {
-	stored := policy.LaneName(name)
-	if _, ok := v.access.Policy.Lanes[stored]; ok {
+	if stored, exists := v.access.Policy.Lane(name); exists {
 		return stored, nil
 	}
 	lanes := v.lanes()

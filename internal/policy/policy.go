@@ -79,6 +79,15 @@ func Default() *Policy {
 // how an accent is encoded.
 func LaneName(name string) string { return norm.NFC.String(strings.ToLower(name)) }
 
+// Lane returns the [LaneName] of a name, and whether the policy has that lane.
+func (p *Policy) Lane(name string) (stored string, exists bool) {
+	if _, exists = p.Lanes[name]; !exists {
+		name = LaneName(name)
+		_, exists = p.Lanes[name]
+	}
+	return name, exists
+}
+
 // LaneNames lists the lanes in order.
 func (p *Policy) LaneNames() []string { return slices.Sorted(maps.Keys(p.Lanes)) }
 

@@ -99,18 +99,12 @@ func (tx *Txn) applyCascade(e *commit.Event, sweep Sweep, nums []uint32) error {
 
 func (tx *Txn) facets(e *commit.Event) *Facets {
 	facets := Facets{e.Op.Kind, e.Op.Lane, e.Op.Scope, e.Header.Actor.Profile, e.Op.Source}
-	if tx.scratch.facets == nil || *tx.scratch.facets != facets {
-		tx.scratch.facets = new(facets)
-	}
-	return tx.scratch.facets
+	return tx.scratch.facets.share(&facets, func(facets Facets) *Facets { return &facets })
 }
 
 // intern returns the shared copy of some traits.
 func (s *State) intern(traits index.Traits) *index.Traits {
-	if s.scratch.traits == nil || *s.scratch.traits != traits {
-		s.scratch.traits = index.Intern(traits)
-	}
-	return s.scratch.traits
+	return s.scratch.traits.share(&traits, index.Intern)
 }
 
 // maxCauseReason shortens a reason in its cause, which is stored with every

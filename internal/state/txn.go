@@ -34,8 +34,8 @@ type scratch struct {
 	placed                      []placedOp
 	salts                       commit.Salts
 	cites                       []uint32
-	facets                      *Facets
-	traits                      *index.Traits
+	facets                      lastFew[Facets]
+	traits                      lastFew[index.Traits]
 }
 
 // placedOp says where an operation's text ends in scratch, and which filing
