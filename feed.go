@@ -13,6 +13,7 @@ const MaxFeedWait = 5 * time.Minute
 type FeedOptions struct {
 	EventFilter
 	// SinceSeq is the LastSeq of the page before, or 0 to start at the beginning.
+	// A seq that the log has not reached is refused: waiting for it would skip events.
 	SinceSeq uint64
 	// Wait is how long to wait if there is no event yet.
 	Wait time.Duration
@@ -38,8 +39,12 @@ func (s *Store) Feed(ctx context.Context, opts FeedOptions) (FeedPage, error) {
 	page := FeedPage{LastSeq: opts.SinceSeq}
 	for {
 		err := s.audit(ctx, func(a auditor) error {
+			if last := a.trail.Last(); opts.SinceSeq > last {
+				return refuse(ErrInvalid, "the feed is asked for what follows seq %d, but the last event is %d: this is another store, or a restored one; "+
+					"discard what you kept from the feed, and start again", opts.SinceSeq, last).field("since_seq")
+			}
 			found, err := a.events(&EventOptions{EventFilter: opts.EventFilter, SinceSeq: &page.LastSeq, Limit: opts.Limit}, false)
-			if page.Events, page.LastSeq = found.Events, max(page.LastSeq, a.trail.Last()); found.Next != "" {
+			if page.Events, page.LastSeq = found.Events, a.trail.Last(); found.Next != "" {
 				page.LastSeq = found.Events[len(found.Events)-1].Seq
 			}
 			return err

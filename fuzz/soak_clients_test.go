@@ -163,7 +163,7 @@ func (c *soakClient) misbehave() {
 	default: // it leaves in the middle of something
 		_, err := conn.Write([]byte(pick(c.dice, []string{
 			"", bigRequest, "STREAM import\r\nNEXT {\r\n", "STREAM export\r\n",
-			`CALL feed '{"since_seq":1000000000000,"wait_ms":300000}'` + "\r\n",
+			`CALL feed '{"sr_id":"never written","wait_ms":300000}'` + "\r\n",
 		})))
 		c.check("sending", err)
 		c.sleep(time.Duration(c.Int64N(int64(min(c.length/2, 20*time.Second)))))

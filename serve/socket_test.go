@@ -183,13 +183,20 @@ func TestShutdown(t *testing.T) {
 func TestAFeedWaitsOnlyForAClientThatIsThere(t *testing.T) {
 	_, server := served(t)
 	gone, halfClosed := dial(t, server), dial(t, server)
-	gone.send(frame("PING") + frame("CALL", "feed", `{"since_seq":1000,"wait_ms":300000}`))
+	gone.send(frame("PING") + frame("CALL", "feed", `{"wait_ms":300000}`))
 	gone.expect("+PONG")
 	gone.Close()
-	halfClosed.send(frame("CALL", "feed", `{"since_seq":1000,"wait_ms":1500}`))
+	halfClosed.send(frame("CALL", "feed", `{"wait_ms":1500}`))
 	_ = halfClosed.CloseWrite()
 	halfClosed.expect(`"events":[]`, "EOF")
 	eventually(t, "both sessions have ended", server.Idle)
+}
+
+func TestAFeedFromPastTheEndIsRefusedWithoutWaiting(t *testing.T) {
+	_, server := served(t)
+	c := dial(t, server)
+	c.send(frame("CALL", "feed", `{"since_seq":1,"wait_ms":300000}`))
+	c.expect("the last event is 0")
 }
 
 func TestTheSocketIsPrivateInADirectoryOfAnyLength(t *testing.T) {

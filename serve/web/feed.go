@@ -69,27 +69,15 @@ func feedAskedFor(r *http.Request, store *premise.Store) (_ *premise.Store, opts
 	opts = premise.FeedOptions{EventFilter: asked.Request.EventFilter, SinceSeq: asked.Request.SinceSeq, Limit: cmp.Or(asked.Request.Limit, feedPage)}
 	switch last := r.Header.Get("Last-Event-ID"); {
 	case last != "": // a client that reconnects repeats its first URL, so this comes first
-		opts.SinceSeq, err = resumeAfter(r.Context(), store, last)
+		if opts.SinceSeq, err = strconv.ParseUint(last, 10, 64); err != nil {
+			err = refuse(premise.ErrInvalid, "Last-Event-ID must be the seq of an event, not %.40q", last)
+		}
 	case !r.URL.Query().Has("since_seq"):
 		var stats premise.Stats
 		stats, err = store.Stats(r.Context())
 		opts.SinceSeq, fromNow = stats.AuditSeq, true
 	}
 	return store, opts, fromNow, err
-}
-
-// resumeAfter refuses an id that this store cannot have sent, since waiting for it would skip events.
-func resumeAfter(ctx context.Context, store *premise.Store, id string) (uint64, error) {
-	seq, err := strconv.ParseUint(id, 10, 64)
-	if err != nil {
-		return 0, refuse(premise.ErrInvalid, "Last-Event-ID must be the seq of an event, not %.40q", id)
-	}
-	stats, err := store.Stats(ctx)
-	if err == nil && seq > stats.AuditSeq {
-		err = refuse(premise.ErrInvalid, "Last-Event-ID is %d, but the last event is %d: this is another store, or a restored one; "+
-			"discard what you kept from the feed, and start again without the header", seq, stats.AuditSeq)
-	}
-	return seq, err
 }
 
 func appendEvents(out []byte, events []premise.Event) ([]byte, error) {

@@ -132,6 +132,8 @@ func TestFeed(t *testing.T) {
 	c.follow("?since_seq=0", "Last-Event-ID", "2")(`"sr_id":"deploy"`)
 	c.expect(400, "Last-Event-ID", "GET /api/v1/feed", "", "Last-Event-ID", "x")
 	c.expect(400, "the last event is 3", "GET /api/v1/feed", "", "Last-Event-ID", "4")
+	c.expect(400, "the last event is 3", "GET /api/v1/feed?since_seq=4", "")
+	c.expect(400, "the last event is 3", "POST /api/v1/feed", `{"since_seq":4}`)
 	c.expect(400, "event_type", "GET /api/v1/feed?event_type=nonsense", "")
 
 	fromNow, resumed, filtered := c.follow(""), c.follow("", "Last-Event-ID", "3"), c.follow("?since_seq=0&event_type=sr_invalidated")
