@@ -7,7 +7,8 @@ import (
 	"github.com/premise/premise/index"
 )
 
-// Stats describes a store, as far as the caller can see it.
+// Stats describes a store, as far as the caller can see it. Waiting and
+// BulkRevocations are 0 for a caller from whom any lane or scope is hidden.
 type Stats struct {
 	Engine  string        `json:"engine"`
 	Records map[State]int `json:"records"`
@@ -15,8 +16,8 @@ type Stats struct {
 	// Waiting counts versions from other engines that lack a premise or their text.
 	Waiting int          `json:"waiting"`
 	Effects EffectCounts `json:"effects"`
-	// AuditSeq is the last event. ConsumedSeq is the last that the history has
-	// filed; it trails by moments, and no read waits longer than that.
+	// AuditSeq is the last event, visible or not. ConsumedSeq is the last that the
+	// history has filed; it trails by moments, and no read waits longer than that.
 	AuditSeq    uint64 `json:"audit_seq"`
 	ConsumedSeq uint64 `json:"consumed_seq"`
 	// Placement is what reads trust now: Resolve, too, while the index is in doubt.
@@ -41,9 +42,12 @@ func (s *Store) Stats(ctx context.Context) (stats Stats, err error) {
 	err = s.read(ctx, func(v sight) error {
 		state := v.engine.State
 		stats = Stats{
-			Engine: state.Identity.Origin, Records: map[State]int{}, Lanes: v.lanes(), Waiting: state.Census.Waiting,
+			Engine: state.Identity.Origin, Records: map[State]int{}, Lanes: v.lanes(),
 			AuditSeq: state.Progress.Seq, ConsumedSeq: v.engine.Consumed(), Placement: Eager,
-			BulkRevocations: state.Registry.BulkTotal(), Archive: v.archiveStatus(), Effects: v.countEffects(),
+			Archive: v.archiveStatus(), Effects: v.countEffects(),
+		}
+		if v.access.SeesAll() {
+			stats.Waiting, stats.BulkRevocations = state.Census.Waiting, state.Registry.BulkTotal()
 		}
 		for logged := range index.Absent {
 			stats.Records[publicState(logged)] = v.catalog.Count(v.access, logged)

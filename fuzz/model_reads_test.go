@@ -110,7 +110,11 @@ func (h *history) compareLists(c modelCaller) {
 	m := h.model
 	stats, err := h.handle(c).Stats(h.Context())
 	h.check(err)
-	h.same("bulk revocations", stats.BulkRevocations, len(m.bulks))
+	bulks := len(m.bulks)
+	if c.scope != "" {
+		bulks = 0
+	}
+	h.same("bulk revocations", stats.BulkRevocations, bulks)
 	for _, state := range modelStates {
 		records, ids := h.list(c, premise.ListOptions{State: state})
 		h.same(fmt.Sprint(c, " list ", state), ids, m.selected(c, nil, state))

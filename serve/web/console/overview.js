@@ -19,7 +19,7 @@ export async function overview(_, stats) {
       tile("Stale records", stats.records.stale, href("stale"), "stale"),
       tile("Unresolved effects", stats.effects.unresolved, href("effects"), "deleted"),
       tile("Forgotten records", stats.records.deleted, href("records", { state: "deleted" }))),
-    bulk.events?.length > 0 && h("section.card.alarm", h("h2", "Bulk revocations", h("span.meta", `${number(stats.bulk_revocations)} in all`)), rows(bulk.events.map(bulkRow))),
+    bulk.events?.length > 0 && h("section.card.alarm", h("h2", "Bulk revocations", stats.bulk_revocations > 0 && h("span.meta", `${number(stats.bulk_revocations)} in all`)), rows(bulk.events.map(bulkRow))),
     h("div.columns",
       card("Live events", rows(changes.map(changeRow), "Nothing has been written yet. Try: premise put \"Some fact\"")),
       h("div.stack", card("To repair", rows(causes.map(causeRow), "Nothing is stale.")), card("Store", health(stats, mesh)))),
