@@ -73,10 +73,11 @@ func tamperings() map[string]func([][]byte) [][]byte {
 // rewriteWAL writes a new log, so its checksums and its mark are all in order.
 func rewriteWAL(dir string, change func([][]byte) [][]byte) {
 	var records [][]byte
-	must(0, wal.Scan(dir+"/wal", 0, func(_ wal.Position, record []byte) error {
+	old := must(wal.Open(dir+"/wal", false, 0, wal.Options{}, func(_ wal.Position, record []byte) error {
 		records = append(records, bytes.Clone(record))
 		return nil
 	}))
+	must(0, old.Close())
 	must(0, os.RemoveAll(dir+"/wal"))
 	log := must(wal.Open(dir+"/wal", true, 0, wal.Options{}, nil))
 	for _, record := range change(records) {

@@ -72,7 +72,7 @@ func FuzzSegment(f *testing.F) {
 		}
 		check(t, os.WriteFile(dir.segmentPath(1), append(data, garbage...), 0o600))
 		scanned := map[Position][]byte{}
-		err := Scan(dir.path, 0, func(p Position, record []byte) error {
+		err := scanDir(dir.path, 0, func(p Position, record []byte) error {
 			if len(record) > 0 {
 				scanned[p] = record
 			}

@@ -21,6 +21,15 @@ func recordAt(p Position) []byte {
 	return bytes.Repeat(stamp(p), repeats)
 }
 
+// scanDir reads a log without opening it, and so changes no file.
+func scanDir(path string, after Position, visit func(Position, []byte) error) (err error) {
+	s := scanner{dir: directory{path: path}, after: after, visit: visit}
+	if s.mark, err = s.dir.readMark(); err != nil {
+		return err
+	}
+	return s.listAndRun()
+}
+
 func stamp(p Position) []byte { return fmt.Appendf(nil, "<rec %04d>", p) }
 
 func check(t testing.TB, err error) {

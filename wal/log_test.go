@@ -28,7 +28,7 @@ func TestRecordsOfEverySizeRoundTrip(t *testing.T) {
 	}
 	check(t, l.Close())
 	var got [][]byte
-	check(t, Scan(dir, 0, func(_ Position, record []byte) error { got = append(got, record); return nil }))
+	check(t, scanDir(dir, 0, func(_ Position, record []byte) error { got = append(got, record); return nil }))
 	if !slices.EqualFunc(got, want, bytes.Equal) {
 		t.Errorf("the %d records read differ from the %d written", len(got), len(want))
 	}
@@ -116,7 +116,7 @@ func TestScanBesideAWriter(t *testing.T) {
 		check(t, l.Err())
 		durable = l.Durable()
 		var last Position
-		if err := Scan(dir, 0, inOrder(&last)); err != nil || last < durable {
+		if err := scanDir(dir, 0, inOrder(&last)); err != nil || last < durable {
 			t.Fatalf("scanned through %d of %d durable records: %v", last, durable, err)
 		}
 	}
@@ -159,7 +159,7 @@ func TestTrimUnlinksOnlyCoveredSegments(t *testing.T) {
 		fill(t, l, through+2)
 		check(t, l.Trim(through))
 		last := through
-		check(t, Scan(dir, through, inOrder(&last)))
+		check(t, scanDir(dir, through, inOrder(&last)))
 		if last != through+2 {
 			t.Fatalf("after Trim(%d) the log ends at %d", through, last)
 		}

@@ -150,7 +150,7 @@ func TestRefuses(t *testing.T) {
 			file := c.harm(img)
 			dir := img.write(t)
 			_, err := Open(dir, true, c.after, Options{}, ignore)
-			for _, err := range []error{err, Scan(dir, c.after, ignore)} {
+			for _, err := range []error{err, scanDir(dir, c.after, ignore)} {
 				if !isDamage(err) || !strings.Contains(err.Error(), file) {
 					t.Errorf("got %v, want damage naming %s", err, file)
 				}
@@ -194,21 +194,12 @@ func TestEveryFlipAndCutOfAClosedLogIsNoticed(t *testing.T) {
 			for _, harmed := range [][]byte{flipped, data[:i]} {
 				check(t, os.WriteFile(path, harmed, 0o600))
 				var last Position
-				if err := Scan(dir, 0, inOrder(&last)); !isDamage(err) {
+				if err := scanDir(dir, 0, inOrder(&last)); !isDamage(err) {
 					t.Fatalf("%s, byte %d: got %v, want damage", name, i, err)
 				}
 			}
 		}
 		check(t, os.WriteFile(path, data, 0o600))
-	}
-}
-
-func TestScanSalvagesWithoutTheMark(t *testing.T) {
-	img := killedAt(t, 20)
-	delete(img, markName)
-	var last Position
-	if err := Scan(img.write(t), 0, inOrder(&last)); !isDamage(err) || last != 20 {
-		t.Errorf("visited through %d with error %v; want 20 and damage", last, err)
 	}
 }
 

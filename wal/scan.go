@@ -3,38 +3,14 @@ package wal
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
 )
 
-// Scan calls visit, in order, for each whole record after the given position,
-// and changes no file. It stops at the first damage and returns it; a torn
-// tail is not damage. If only the mark is damaged, the records are still
-// visited. Scan may run beside Append and Wait, but not beside Trim or Purge.
-func Scan(dir string, after Position, visit func(Position, []byte) error) error {
-	return directory{path: dir}.scan(after, nil, visit)
-}
-
-func (d directory) scan(after Position, witnessed *testimony, visit func(Position, []byte) error) error {
-	m, markErr := d.readMark() // before the listing, which a live log only extends
-	found, err := d.list()
-	if err != nil {
-		return err
-	}
-	if markErr != nil {
-		if len(found.segments) == 0 {
-			return markErr
-		}
-		m = mark{FirstSegment: found.segments[0], Base: after}
-	}
-	s := scanner{dir: d, mark: m, after: after, visit: visit, witnessed: witnessed}
-	return errors.Join(markErr, s.run(found))
-}
-
-// Scan is the package's Scan for every record that the open log has not given
-// up. Trim and Purge wait for it.
+// Scan calls visit, in order, for each whole record that the log has not given
+// up. It stops at the first damage and returns it; a torn tail is not damage.
+// Appends go on meanwhile, but Trim and Purge wait.
 func (l *Log) Scan(visit func(Position, []byte) error) error {
 	l.trimming.Lock()
 	defer l.trimming.Unlock()
@@ -42,13 +18,14 @@ func (l *Log) Scan(visit func(Position, []byte) error) error {
 	if err != nil {
 		return err
 	}
-	return l.dir.scan(m.Base, &testimony{Synced: l.Durable()}, visit)
+	s := scanner{dir: l.dir, mark: m, after: m.Base, visit: visit, witnessed: &testimony{Synced: l.Durable()}}
+	return s.listAndRun()
 }
 
 // scanner reads a log from its first segment and checks it against its mark.
 type scanner struct {
 	dir   directory
-	mark  mark // with a zero ID, the first entry's is adopted
+	mark  mark
 	after Position
 	visit func(Position, []byte) error
 
@@ -73,6 +50,16 @@ type boundary struct {
 	ordinal   int     // in scanner.segments
 	segment   segment // as it was up to here
 	lastEntry []byte  // the entry before it, if in the same segment
+}
+
+// listAndRun must follow the reading of the mark, since a live log only extends
+// its listing.
+func (s *scanner) listAndRun() error {
+	found, err := s.dir.list()
+	if err != nil {
+		return err
+	}
+	return s.run(found)
 }
 
 func (s *scanner) run(found listing) error {
@@ -193,9 +180,6 @@ func (s *scanner) misfit(e entry, index uint64) string {
 // before the base.
 func (s *scanner) start(e entry) {
 	s.started = true
-	if s.mark.ID == (logID{}) {
-		s.mark.ID = e.id
-	}
 	if e.position > 0 && e.position <= s.mark.Base {
 		s.last, s.inside = e.position-1, e.continues()
 	}
