@@ -16,10 +16,53 @@ import (
 const MaxPolicy = 256 << 10
 
 // PolicyFile declares lanes, profiles and the bulk limits. Its JSON is a policy
-// file, as [Store.PolicySet] takes it. Its fields are BulkThreshold, BulkPerHour,
-// Lanes, each with Schema, Signed and Home, and Profiles, each with Read, Write
-// and May.
-type PolicyFile = policy.File
+// file, as [Store.PolicySet] takes it.
+type PolicyFile struct {
+	// BulkThreshold is how many records a call may take with it before it needs
+	// confirming, and BulkPerHour how many such calls a profile may make. Nil
+	// stands for the default.
+	BulkThreshold *int                    `json:"bulk_threshold,omitzero"`
+	BulkPerHour   *int                    `json:"bulk_per_hour,omitzero"`
+	Lanes         map[string]LaneRules    `json:"lanes,omitzero"`
+	Profiles      map[string]ProfileRules `json:"profiles,omitzero"`
+}
+
+// LaneRules say what a lane takes.
+type LaneRules struct {
+	// Schema is the text of a JSON Schema that content must fit.
+	Schema string `json:"schema,omitzero"`
+	Signed bool   `json:"require_signature,omitzero"`
+	// Home keeps the lane's text from other engines.
+	Home bool `json:"home,omitzero"`
+}
+
+// ProfileRules say what a profile may do.
+type ProfileRules struct {
+	// Read and Write list lanes, or "*" for all. Write implies Read.
+	Read  []string `json:"read"`
+	Write []string `json:"write"`
+	// May lists powers: erase, revoke, import, export and administer.
+	May []string `json:"may,omitempty"`
+}
+
+func publicPolicy(file policy.File) PolicyFile {
+	public := PolicyFile{file.BulkThreshold, file.BulkPerHour, map[string]LaneRules{}, map[string]ProfileRules{}}
+	for name, lane := range file.Lanes {
+		public.Lanes[name] = publicLane(lane)
+	}
+	for name, profile := range file.Profiles {
+		rules := ProfileRules{Read: profile.Read, Write: profile.Write}
+		for _, power := range profile.May {
+			rules.May = append(rules.May, string(power))
+		}
+		public.Profiles[name] = rules
+	}
+	return public
+}
+
+func publicLane(lane policy.LaneFile) LaneRules {
+	return LaneRules{string(lane.Schema), lane.Signed, lane.Home}
+}
 
 // Policy is the policy in force.
 type Policy struct {
@@ -32,7 +75,7 @@ type Policy struct {
 
 // AdoptedLane is a lane with the restrictions that it had at its origin.
 type AdoptedLane struct {
-	policy.LaneFile
+	LaneRules
 	// Readers and Writers name the profiles for which "*" covers the lane.
 	Readers []string `json:"readers"`
 	Writers []string `json:"writers"`
@@ -44,13 +87,14 @@ func (s *Store) PolicyGet(ctx context.Context) (current Policy, err error) {
 		if err := v.require(policy.Administer); err != nil {
 			return err
 		}
-		current = Policy{File: v.access.Policy.File(), Adopted: map[string]AdoptedLane{}}
+		file := v.access.Policy.File()
+		current = Policy{File: publicPolicy(file), Adopted: map[string]AdoptedLane{}}
 		for name, lane := range v.access.Policy.Lanes {
 			if from := lane.Adopted; from != nil {
-				current.Adopted[name] = AdoptedLane{lane.LaneFile, slices.Clone(from.Readers), slices.Clone(from.Writers)}
+				current.Adopted[name] = AdoptedLane{publicLane(lane.LaneFile), slices.Clone(from.Readers), slices.Clone(from.Writers)}
 			}
 		}
-		current.Text, err = current.File.TOML()
+		current.Text, err = file.TOML()
 		return err
 	})
 	return current, err
@@ -70,7 +114,7 @@ func (s *Store) PolicySet(ctx context.Context, text []byte, opts PolicyOptions) 
 	if err != nil {
 		return Change{}, err
 	}
-	var file PolicyFile
+	var file policy.File
 	if err = (sight{Store: s, access: access}).require(policy.Administer); err == nil {
 		file, err = readPolicy(text) // here, so that other writers need not wait for it
 	}
@@ -82,9 +126,9 @@ func (s *Store) PolicySet(ctx context.Context, text []byte, opts PolicyOptions) 
 	})
 }
 
-func readPolicy(text []byte) (PolicyFile, error) {
+func readPolicy(text []byte) (policy.File, error) {
 	if err := requireText("policy", string(text), MaxPolicy); err != nil {
-		return PolicyFile{}, err
+		return policy.File{}, err
 	}
 	file, err := policy.Parse(text)
 	if err != nil {
@@ -109,7 +153,7 @@ func policyError(err error) error {
 	return err
 }
 
-func (c *call) declare(file *PolicyFile, reason string) error {
+func (c *call) declare(file *policy.File, reason string) error {
 	current := c.access.Policy
 	next, err := current.Declaring(file)
 	if err != nil {
