@@ -3,17 +3,15 @@ package premise
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
-	"github.com/premise/premise/index"
 	"github.com/premise/premise/internal/audit"
 	"github.com/premise/premise/internal/catalog"
 )
 
 // pastListing is a list as of some moment. It looks only at the records that
-// are in the wanted state now or have changed since.
+// are in the wanted state now or may have left it since.
 type pastListing struct {
 	listing
 	at   audit.Moment
@@ -55,13 +53,8 @@ func (s *Store) listThen(ctx context.Context, opts ListOptions) (RecordPage, err
 }
 
 func (l *pastListing) fill(ctx context.Context, a auditor, candidates *roaring.Bitmap) error {
-	first := candidates.Minimum()
 	for number := range roaring.Values(candidates) {
-		now := a.trail.Head(number)
-		if number != first && !mayHaveBeen(now, l.state) { // recalling the first tells when to stop
-			continue
-		}
-		head, then, err := a.recall(now, l.at)
+		head, then, err := a.recall(a.trail.Head(number), l.at)
 		if err == nil && head == nil {
 			l.done, err = a.trail.NewerThan(number, l.at.Seq)
 		}
@@ -81,11 +74,4 @@ func (l *pastListing) fill(ctx context.Context, a auditor, candidates *roaring.B
 		l.page.add(head, record)
 	}
 	return nil
-}
-
-// mayHaveBeen rules out a past state without the history: a record keeps the
-// marks of its tombstones and corrections for good.
-func mayHaveBeen(now *index.Head, state index.State) bool {
-	return now == nil || state != index.Deleted && state != index.Corrected ||
-		slices.ContainsFunc(now.Notes().Marks, func(mark index.Mark) bool { return mark.State == state })
 }

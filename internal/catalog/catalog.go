@@ -30,6 +30,8 @@ type Catalog struct {
 	// moved has the records that are under more than one lane or scope, because
 	// engines wrote their id in different places.
 	moved roaring.Bitmap
+	// formerly has, for each state that leaves a mark, the records that have left it.
+	formerly [index.StateCount]roaring.Bitmap
 	// lastChanges has, for each block of records, the latest seq that changed one.
 	lastChanges []uint64
 }
@@ -113,6 +115,11 @@ func (c *Catalog) fileNotes(head *index.Head) {
 	for _, p := range head.Notes().Properties {
 		c.properties.of(Property{p.Facet, p.Value}).Add(head.Record)
 	}
+	for _, mark := range head.Notes().Marks {
+		if leavesMark(mark.State) && mark.State != head.State(state.Latest) {
+			c.formerly[mark.State].Add(head.Record)
+		}
+	}
 	for _, rival := range head.Notes().Rivals {
 		if rival.Lane != head.Lane() || rival.Scope != head.ScopeToken() {
 			c.lanes.of(rival.Lane).Add(head.Record)
@@ -121,6 +128,10 @@ func (c *Catalog) fileNotes(head *index.Head) {
 		}
 	}
 }
+
+// leavesMark reports whether a record that was ever in a state keeps a mark of
+// it for good, as it does of its tombstones and corrections.
+func leavesMark(s index.State) bool { return s == index.Deleted || s == index.Corrected }
 
 // Count returns how many records in a logged state a caller can see. The caller
 // excludes the writer.

@@ -100,6 +100,9 @@ func (c *Catalog) standing(s *Scan, first, last uint64) clause {
 	if s.AsOf == nil {
 		return standing
 	}
+	if leavesMark(s.State) {
+		return append(standing, &c.formerly[s.State])
+	}
 	changed := roaring.New()
 	for block := first / blockSize; block <= last/blockSize; block++ {
 		start := block
