@@ -79,6 +79,9 @@ func FuzzGatherRow(f *testing.F) {
 		f.Add(row[0], row[1])
 	}
 	f.Fuzz(func(t *testing.T, key, value []byte) {
+		if len(key) == 0 {
+			t.Skip("Pebble cannot write a table whose only key is empty")
+		}
 		remains := gatherTable(t, dir, tableOf([2][]byte{key, value}))
 		for seq, item := range remains.Commits {
 			if _, err := commit.Decode(item.Commit); err != nil || seq == 0 || !bytes.Contains(value, item.Commit) {
