@@ -1,6 +1,7 @@
 package premise_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/premise/premise"
@@ -76,5 +77,35 @@ func TestARestoredStoreLearnsItsOwnEffectKeysAtHome(t *testing.T) {
 	must(r.AcceptGap(ctx, "caught up"))
 	if again := pay(r); again.Status != premise.StatusDone || again.Receipt != "paid" {
 		t.Errorf("%+v", again)
+	}
+}
+
+// The history follows the log some milliseconds later, and so lacks the version
+// in nearly every run.
+func TestAVersionRegainedWithoutItsTextCanBeReadAtOnce(t *testing.T) {
+	for name, read := range map[string]func(r *memory) error{
+		"readmit": func(r *memory) error {
+			_, err := r.Readmit(t.Context(), "note", premise.ReadmitOptions{Content: new("second thoughts")})
+			return err
+		},
+		"search": func(r *memory) error {
+			found, err := r.Search(t.Context(), "diary", premise.SearchOptions{})
+			if len(found.Hits)+found.Withheld.Count > 0 {
+				err = fmt.Errorf("the words of the replaced version match: %+v", found)
+			}
+			return err
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := openMemory(t, nil)
+			m.putAtHome("note")
+			r, _ := restored(t, m.bundle(premise.ExportOptions{}), "")
+			must(r.Search(t.Context(), "diary", premise.SearchOptions{}))
+			m.rewrite("note", "second thoughts")
+			r.merge(m.bundle(premise.ExportOptions{NoText: true}))
+			if err := read(r); err != nil {
+				t.Fatal(err)
+			}
+		})
 	}
 }

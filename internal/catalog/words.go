@@ -139,8 +139,7 @@ func (w *Words) update(records *roaring.Bitmap, view func(record uint32) (*index
 		}
 		switch withheld := logged == index.Stale || logged == index.Corrected; {
 		case logged != index.Valid && !withheld:
-			w.index.Remove(record)
-			w.indexed[record] = 0
+			w.remove(record)
 		case withheld && w.indexed[record] == head.Num:
 			w.index.Withhold(record)
 		case head.Content() == "":
@@ -159,12 +158,19 @@ func (w *Words) update(records *roaring.Bitmap, view func(record uint32) (*index
 			if err != nil {
 				return err
 			}
-			if text != nil {
+			if text == nil {
+				w.remove(head.Record) // the words of an earlier version
+			} else {
 				docs = w.add(docs, head, text.Content, true)
 			}
 		}
 		return nil
 	})
+}
+
+func (w *Words) remove(record uint32) {
+	w.index.Remove(record)
+	w.indexed[record] = 0
 }
 
 // add appends a head's document, and indexes the batch if it is full.

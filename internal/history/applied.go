@@ -49,3 +49,8 @@ func (r *Reader) Applied() (Applied, error) {
 	in.Fill(a.LogHash[:])
 	return a, r.decoded(&in)
 }
+
+func (r *Reader) endsBefore(seq uint64) bool {
+	applied, err := r.Applied()
+	return err == nil && applied.Seq < seq
+}

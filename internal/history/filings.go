@@ -146,9 +146,14 @@ func (r *Reader) FilingsBack(topic state.Topic, from uint64, visit func(Filed) b
 	})
 }
 
-// Text returns the text of the event at seq, or nil if it has none any more.
+// Text returns the text of the event at seq, or nil if the history has none. That
+// includes an event that is yet to be filed: memory keeps its text until then, so
+// only one that came without is asked for.
 func (r *Reader) Text(topic state.Topic, seq uint64) (*commit.Text, error) {
 	filed, err := r.Filing(topic, seq)
+	if err != nil && r.endsBefore(seq) {
+		return nil, nil
+	}
 	if err != nil || len(filed.Text) == 0 {
 		return nil, err
 	}
