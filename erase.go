@@ -38,7 +38,7 @@ type ErasureChange struct {
 // text is in no file of the store. Ids, events and reasons stay.
 //
 // If another engine made the same id in another scope, its versions go too only
-// if they are here already and the caller may write there.
+// if some of their text is here already and the caller may write there.
 //
 // Erasing again waits for an erasure that was interrupted, and may add Cascade.
 func (s *Store) Erase(ctx context.Context, id string, opts EraseOptions) (ErasureChange, error) {

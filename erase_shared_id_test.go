@@ -164,3 +164,68 @@ func TestAnotherEnginesErasureSparesARecordAtHome(t *testing.T) {
 	a.eraseOnly("note")
 	a.requireInFiles(false, "dear diary")
 }
+
+func TestErasingAScopeTakesNotesWhoseRecordHasYetToArrive(t *testing.T) {
+	for name, taken := range map[string]bool{"the id is unknown": false, "another scope holds it": true} {
+		t.Run(name, func(t *testing.T) {
+			ann, bo := namesakes(t)
+			ctx, annotator, eraser := t.Context(), openMemory(t, nil), openMemory(t, nil)
+			if taken {
+				eraser.pull(bo)
+			}
+			must(ann.Put(ctx, premise.Draft{ID: "error", Scope: "ann", Content: "ann-error"}))
+			annotator.pull(ann)
+			must(annotator.Property(ctx, premise.PropertyEdit{Action: premise.Group, IDs: []string{"note"}, Group: "ann-group"}))
+			must(annotator.Correct(ctx, "error", premise.CorrectOptions{Text: "ann-correction"}))
+			eraser.MergeOwnCommitsOf(t, annotator.Store)
+			eraser.requireInFiles(true, "ann-group", "ann-correction")
+
+			must(eraser.EraseScope(ctx, "ann", eraseDerived))
+			eraser.requireInFiles(false, "ann-group", "ann-correction")
+			eraser.pull(bo)
+			for _, m := range exchange(t, eraser, annotator) {
+				m.requireOnlyBosNote()
+			}
+		})
+	}
+}
+
+func TestAnUnboundErasureTakesAVersionThatWaitsForAPremise(t *testing.T) {
+	ctx, source, ann, bo := t.Context(), openMemory(t, nil), openMemory(t, nil), openMemory(t, nil)
+	source.put("fact")
+	ann.pull(source)
+	must(ann.Put(ctx, premise.Draft{ID: "note", Scope: "ann", Content: "ann-content", Cites: []string{"fact"}}))
+	must(bo.Put(ctx, premise.Draft{ID: "note", Scope: "bo", Content: "bo-content"}))
+	bo.MergeOwnCommitsOf(t, ann.Store)
+	bo.requireInFiles(true, "ann-content")
+	bo.eraseOnly("note")
+	bo.requireInFiles(false, "ann-content", "bo-content")
+	for _, m := range exchange(t, ann, bo) {
+		m.expect(premise.Erased, "note")
+		m.requireInFiles(false, "ann-content", "bo-content")
+	}
+}
+
+func TestAnotherEnginesErasureOfAScopeReachesItsRecordsAtHome(t *testing.T) {
+	ctx, a, b := t.Context(), openMemory(t, nil), openMemory(t, nil)
+	a.putAtHome("unscoped")
+	must(a.Put(ctx, premise.Draft{ID: "note", Lane: "diary", Scope: "ann", Content: "ann-content"}))
+	must(b.EraseScope(ctx, "ann", eraseAlone))
+	a.pull(b)
+	a.expect(premise.Erased, "note")
+	a.expect(premise.Valid, "unscoped")
+	a.requireInFiles(false, "ann-content")
+}
+
+func TestALabelLeftAtHomeCanBeGivenToTheRecordThatTookTheID(t *testing.T) {
+	ctx, a, b := t.Context(), openMemory(t, nil), openMemory(t, nil)
+	label := premise.PropertyEdit{Action: premise.AddProperty, IDs: []string{"note"}, Properties: []string{"mood:calm"}}
+	a.putAtHome("note")
+	must(a.Property(ctx, label))
+	must(b.PolicySet(ctx, []byte("[lanes.diary]\n"), premise.PolicyOptions{}))
+	must(b.Put(ctx, premise.Draft{ID: "note", Lane: "diary", Content: "shared"}))
+	a.pull(b)
+	if got := must(a.Property(ctx, label)).Record; got.Content != "shared" || !slices.Equal(got.Properties, label.Properties) {
+		t.Errorf("the note is %+v", got)
+	}
+}

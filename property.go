@@ -133,7 +133,7 @@ func (c *call) setProperty(record uint32, facet commit.Facet, value string, want
 	head := c.graph.Head(record)
 	stamp, held, count := c.now, false, 0
 	for _, p := range head.Notes().Properties {
-		if p.Lane != head.Lane() || p.Scope != head.ScopeToken() {
+		if !p.IsOf(head) {
 			continue
 		}
 		if !p.Removed {

@@ -100,6 +100,10 @@ type Property struct {
 	commit.Realm
 }
 
+// IsOf reports whether the property was given where a version is, and not to
+// another record that had its id.
+func (p *Property) IsOf(head *Head) bool { return p.Lane == head.Lane() && p.Realm == head.Realm() }
+
 // Waiting is a version from elsewhere that lacks a premise or its text.
 type Waiting struct {
 	Header   commit.Header
@@ -176,7 +180,7 @@ func (h *Head) Authors() []commit.Authorship {
 func (h *Head) Properties(facet commit.Facet) []string {
 	var values []string
 	for _, p := range h.Notes().Properties {
-		if p.Facet == facet && !p.Removed && p.Lane == h.Lane() && p.Realm == h.Realm() {
+		if p.Facet == facet && !p.Removed && p.IsOf(h) {
 			values = append(values, p.Value)
 		}
 	}

@@ -74,11 +74,16 @@ func Derived(g *index.Graph, sources []*index.Head, version func(uint32) (*index
 	return derived, nil
 }
 
+// inOneRealm reports whether all of a record's versions are in a head's realm.
+func inOneRealm(head *index.Head) bool {
+	return head.Num != 0 && !slices.ContainsFunc(head.Notes().Rivals, func(rival index.Rival) bool { return rival.Realm != head.Realm() })
+}
+
 // inRealmOf returns the head of a version's record if that is in the version's
 // realm, and otherwise the version.
 func inRealmOf(g *index.Graph, num uint32, version func(uint32) (*index.Head, error)) (*index.Head, error) {
 	head := g.HeadOf(num)
-	if len(head.Notes().Rivals) == 0 {
+	if inOneRealm(head) {
 		return head, nil
 	}
 	own, err := version(num)
@@ -91,7 +96,7 @@ func inRealmOf(g *index.Graph, num uint32, version func(uint32) (*index.Head, er
 // restsOn reports whether a dependent of the source's record cites a version in
 // the source's realm.
 func restsOn(g *index.Graph, dependent uint32, source *index.Head, version func(uint32) (*index.Head, error)) (bool, error) {
-	if len(source.Notes().Rivals) == 0 || dependent > g.Versions() {
+	if inOneRealm(source) || dependent > g.Versions() {
 		return true, nil
 	}
 	citing, err := version(dependent)

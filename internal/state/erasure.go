@@ -44,7 +44,7 @@ func (tx *Txn) reviewScope(head *index.Head) error {
 		if !due || tx.Graph.Head(head.Record).Notes().Erased(written.Realm) {
 			continue
 		}
-		op := tx.OpOn(tx.inRealm(head, written), commit.Erase)
+		op := tx.OpOn(tx.inRealm(head, written.Lane, written.Realm), commit.Erase)
 		op.Reason = erasure.Reason
 		if err := tx.Emit(op); err != nil {
 			return err
@@ -67,26 +67,44 @@ func writings(head *index.Head) iter.Seq[index.Rival] {
 	}
 }
 
-// inRealm returns a head that stands for a record's versions in the realm of one
-// of them. It has no version unless the current one is there.
-func (s *State) inRealm(head *index.Head, written index.Rival) *index.Head {
-	if head.Num == 0 || head.Realm() != written.Realm {
+// textPlaces yields the lane and realm of whatever may have given a record text
+// here: its versions in the graph, the current one first, and the versions and
+// notes that came before what they rest on.
+func textPlaces(head *index.Head) iter.Seq2[string, commit.Realm] {
+	return func(yield func(string, commit.Realm) bool) {
+		notes, more := head.Notes(), head.Num == 0 || yield(head.Lane(), head.Realm())
+		for _, rival := range notes.Rivals {
+			more = more && yield(rival.Lane, rival.Realm)
+		}
+		for _, waiting := range notes.Waiting {
+			more = more && (waiting.Op.Text == nil || yield(waiting.Op.Lane, waiting.Op.Realm()))
+		}
+		for _, property := range notes.Properties {
+			more = more && yield(property.Lane, property.Realm)
+		}
+		for _, mark := range notes.Marks {
+			more = more && (mark.Text == "" || yield(mark.Cause.Lane, mark.Realm()))
+		}
+	}
+}
+
+// inRealm returns a head that stands for a record's text in a realm. It has no
+// version unless the current one is there.
+func (s *State) inRealm(head *index.Head, lane string, realm commit.Realm) *index.Head {
+	if head.Num == 0 || head.Realm() != realm {
 		head = head.Clone()
-		head.Num, head.Traits = 0, s.intern(index.Traits{Lane: written.Lane, ScopeToken: written.Scope, Home: written.Home})
+		head.Num, head.Traits = 0, s.intern(index.Traits{Lane: lane, ScopeToken: realm.Scope, Home: realm.Home})
 	}
 	return head
 }
 
-// Realms returns a head for each realm in which a version of a record has entered
-// the graph, in a lane and scope that are wanted. The current version's is first.
+// Realms returns a head for each realm in which a record may have had text here,
+// in a lane and scope that are wanted. The current version's is first.
 func (s *State) Realms(head *index.Head, wanted func(lane string, scope commit.Token) bool) (heads []*index.Head) {
-	if head.Num != 0 && wanted(head.Lane(), head.ScopeToken()) {
-		heads = append(heads, head)
-	}
-	for _, rival := range head.Notes().Rivals {
-		listed := slices.ContainsFunc(heads, func(other *index.Head) bool { return other.Realm() == rival.Realm })
-		if !listed && wanted(rival.Lane, rival.Scope) {
-			heads = append(heads, s.inRealm(head, rival))
+	for lane, realm := range textPlaces(head) {
+		listed := slices.ContainsFunc(heads, func(other *index.Head) bool { return other.Realm() == realm })
+		if !listed && wanted(lane, realm.Scope) {
+			heads = append(heads, s.inRealm(head, lane, realm))
 		}
 	}
 	return heads
@@ -94,14 +112,12 @@ func (s *State) Realms(head *index.Head, wanted func(lane string, scope commit.T
 
 // KeepsText reports whether a record may have text in a realm that is not erased.
 func KeepsText(head *index.Head) bool {
-	notes := head.Notes()
-	for written := range writings(head) {
-		if !notes.Erased(written.Realm) {
+	for _, realm := range textPlaces(head) {
+		if !head.Notes().Erased(realm) {
 			return true
 		}
 	}
-	// These can arrive before the version that they were written on.
-	return len(notes.Properties) > 0 || slices.ContainsFunc(notes.Marks, func(mark index.Mark) bool { return mark.Text != "" })
+	return false
 }
 
 // dropText removes a realm's erasable text from a head that is being built, and

@@ -57,13 +57,19 @@ func (o *origins) add(head *index.Head) {
 			}
 		}
 	}
-	for written := range writings(head) {
-		scope := written.Scope
-		if set := o.byScope[scope]; set != nil {
-			set.Add(head.Record)
-		} else if scope != (commit.Token{}) {
-			o.byScope[scope] = roaring.BitmapOf(head.Record)
-		}
+	for _, realm := range textPlaces(head) {
+		o.addToScope(realm.Scope, head.Record)
+	}
+	for _, waiting := range head.Notes().Waiting { // with its text or not
+		o.addToScope(waiting.Op.Scope, head.Record)
+	}
+}
+
+func (o *origins) addToScope(scope commit.Token, record uint32) {
+	if set := o.byScope[scope]; set != nil {
+		set.Add(record)
+	} else if scope != (commit.Token{}) {
+		o.byScope[scope] = roaring.BitmapOf(record)
 	}
 }
 
@@ -83,7 +89,7 @@ func (tx *Txn) WrittenBy(r Revocation) *roaring.Bitmap {
 	return tx.existing(records)
 }
 
-// InScope returns the records of which some version may be in a scope.
+// InScope returns the records of which some version or note may be in a scope.
 func (tx *Txn) InScope(scope commit.Token) *roaring.Bitmap {
 	if set := tx.caughtUpOrigins().byScope[scope]; set != nil {
 		return tx.existing(set.Clone())
