@@ -2,6 +2,7 @@ package premise_test
 
 import (
 	"fmt"
+	"reflect"
 	"testing"
 
 	"github.com/premise/premise"
@@ -107,5 +108,25 @@ func TestAVersionRegainedWithoutItsTextCanBeReadAtOnce(t *testing.T) {
 				t.Fatal(err)
 			}
 		})
+	}
+}
+
+func TestARegainedRetirementSparesAnotherKeyOfThatName(t *testing.T) {
+	ctx, m := t.Context(), openMemory(t, nil)
+	r, _ := restored(t, m.bundle(premise.ExportOptions{}), "")
+	for _, name := range []string{"reused", "unknown"} {
+		m.signer(name)
+		must(m.KeyRetire(ctx, name))
+	}
+	r.signer("reused")
+	own := must(r.KeyList(ctx))[0]
+	r.merge(m.bundle(premise.ExportOptions{}))
+
+	keys := must(r.KeyList(ctx))
+	if !reflect.DeepEqual(keys[0], own) {
+		t.Errorf("the key is %+v, and was %+v", keys[0], own)
+	}
+	if keys[1].RetiredAt.IsZero() || keys[1].RegisteredAt.IsZero() {
+		t.Errorf("the key that it had not heard of is %+v", keys[1])
 	}
 }

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"crypto/ed25519"
 	"iter"
 
@@ -37,8 +38,12 @@ func (r *Registry) applyKey(j *table.Journal, e *commit.Event) error {
 		return err
 	}
 	if key.Registered = e.Header.Time; e.Op.Kind == commit.RetireKey {
-		held, _ := r.keys.Get(key.Name)
-		key.Registered, key.Retired = held.Registered, e.Header.Time
+		// A restored engine may have given the name to another key since, or not know it.
+		held, known := r.keys.Get(key.Name)
+		if known && !held.PublicKey.Equal(key.PublicKey) {
+			return nil
+		}
+		key.Registered, key.Retired = cmp.Or(held.Registered, e.Header.Time), e.Header.Time
 	}
 	r.keys.Set(j, key.Name, key)
 	return nil
