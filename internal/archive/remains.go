@@ -25,10 +25,15 @@ func gatherFile(file *io.SectionReader, visit func(*Block) error) error {
 	if !isUnsound(err) {
 		return err
 	}
-	for block, start := blockBefore(file, file.Size()); block != nil && start > bad; block, start = blockBefore(file, start) {
+	for end := file.Size(); end > bad; {
+		block, start := blockBefore(file, end)
+		if block == nil {
+			break
+		}
 		if err := visit(block); err != nil {
 			return err
 		}
+		end = start
 	}
 	return nil
 }

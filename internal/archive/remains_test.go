@@ -17,6 +17,7 @@ func FuzzGatherFile(f *testing.F) {
 	}
 	f.Add(blocks[1])
 	f.Add(blocks[1][1:])
+	f.Add(blocks[1][:len(blocks[1])-lengthSize]) // the next block's length passes for its own
 	f.Add([]byte{0, 0, 0, 0})
 	f.Fuzz(func(t *testing.T, middle []byte) {
 		file := slices.Concat(blocks[0], middle, blocks[2])
