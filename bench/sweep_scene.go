@@ -75,16 +75,24 @@ func (s *scene) draft(tenant, place int) premise.Draft {
 }
 
 // write takes the tenants in turn, so that each one's records are spread through the store.
-func (s *scene) write(out io.Writer) (err error) {
+func (s *scene) write(out io.Writer, first, count int) (err error) {
 	buffered := bufio.NewWriterSize(out, 1<<20)
 	lines := jsontext.NewEncoder(buffered)
-	for i := 0; i < s.tenants*tenantSize && err == nil; i++ {
+	for i := first; i < first+count && err == nil; i++ {
 		err = json.MarshalEncode(lines, s.draft(i%s.tenants, i/s.tenants))
 	}
 	if err != nil {
 		return err
 	}
 	return buffered.Flush()
+}
+
+func (s *scene) load(first, count int) {
+	in, out := io.Pipe()
+	defer in.Close()
+	go func() { out.CloseWithError(s.write(out, first, count)) }()
+	agree("records imported", must(s.store.Import(s.ctx, in, premise.ImportOptions{})).Imported, count)
+	s.settle(s.store)
 }
 
 func (t *trial) newScene(records int) *scene {
@@ -94,10 +102,10 @@ func (t *trial) newScene(records int) *scene {
 	for _, id := range []string{"hub", "dead-hub", "chain"} {
 		must(s.store.Put(t.ctx, premise.Draft{ID: id, Content: s.text.content()}))
 	}
-	in, out := io.Pipe()
-	defer in.Close()
-	go func() { out.CloseWithError(s.write(out)) }()
-	agree("records imported", must(s.store.Import(t.ctx, in, premise.ImportOptions{})).Imported, records)
+	const importSize = 1_000_000 // an import is held in memory whole, and ten million do not fit
+	for first := 0; first < records; first += importSize {
+		s.load(first, min(importSize, records-first))
+	}
 	s.known["built"] = time.Now().UTC().Format(time.RFC3339Nano)
 
 	s.known["longSession"] = must(s.store.SessionOpen(t.ctx, premise.SessionOptions{})).Session
