@@ -1,8 +1,6 @@
 package history
 
 import (
-	"encoding/binary"
-
 	"github.com/premise/premise/internal/codec"
 )
 
@@ -62,7 +60,7 @@ func (r *Reader) deadDependentsWhile(record, num uint32, visit func(dependent ui
 	}
 	return r.scan(r.key, r.key, func(k key, value []byte) (bool, error) {
 		in := codec.NewReader(value)
-		for dependent := binary.BigEndian.Uint32(k[len(k)-4:]); ; dependent += in.Uint32() {
+		for dependent := k.lastU32(); ; dependent += in.Uint32() {
 			if in.Require(r.db.extent.hasVersion(dependent)); in.Err() == nil && !visit(dependent) {
 				return false, nil
 			}

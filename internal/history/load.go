@@ -1,7 +1,6 @@
 package history
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"runtime"
@@ -73,7 +72,7 @@ func (r *Reader) heads(first, count uint32) ([]*index.Head, error) {
 	heads := make([]*index.Head, 0, count)
 	var decoder headDecoder
 	err := r.scan(key{spaceHeads}, key{spaceHeads}.u32(first), func(k key, value []byte) (bool, error) {
-		if len(k) != 5 || binary.BigEndian.Uint32(k[1:]) != first+uint32(len(heads)) {
+		if len(k) != 5 || k.lastU32() != first+uint32(len(heads)) {
 			return false, nil
 		}
 		head, err := decoder.decode(value)

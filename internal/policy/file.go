@@ -163,10 +163,11 @@ func (p *Policy) declareProfile(name string, given Profile) error {
 
 func (p *Policy) laneList(field string, names []string) (list []string, err error) {
 	for _, name := range names {
-		if _, ok := p.Lanes[LaneName(name)]; !ok && name != AllLanes {
+		stored, exists := p.Lane(name)
+		if !exists && name != AllLanes {
 			return nil, fault(field, "lane %.80q does not exist; declare it, or use one of %s", name, strings.Join(p.LaneNames(), ", "))
 		}
-		list = append(list, LaneName(name))
+		list = append(list, stored)
 	}
 	slices.Sort(list)
 	return slices.Compact(list), nil
